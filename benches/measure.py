@@ -157,21 +157,19 @@ def copy(folder: Path, target: Path) -> Path:
     return target
 
 
-def busiest_file(root: Path) -> Path:
-    """The analysed file with the most edges in the graph."""
+def busiest_file(root: Path, is_test: bool) -> Path | None:
+    """The test or other file with the most edges in the graph."""
     query = """SELECT path FROM files LEFT JOIN (SELECT file, count(*) AS n FROM edges GROUP BY 1)
-               ON file = path WHERE path NOT LIKE '%.ipynb' ORDER BY n DESC, path LIMIT 1"""
+               ON file = path WHERE path NOT LIKE '%.ipynb' AND is_test = ?
+               ORDER BY n DESC, path LIMIT 1"""
     with closing(sqlite3.connect(root / ".cg/graph.db")) as db:
-        row = db.execute(query).fetchone()
-    if row is None:
-        raise CommandError("the graph names no source file")
-    return root / str(row[0])
+        row = db.execute(query, [is_test]).fetchone()
+    return root / str(row[0]) if row else None
 
 
-def lint_after_edits(root: Path, runs: int) -> Usage:
+def lint_after_edits(root: Path, file: Path, runs: int) -> Usage:
     with tempfile.TemporaryDirectory() as cache:
         lint(root, Path(cache))
-        file = busiest_file(root)
         original = file.read_bytes()
 
         def edit_and_lint() -> Usage:
@@ -236,10 +234,12 @@ def rows(folder: Path, args: argparse.Namespace, scratch: Path) -> Iterator[Row]
     measured = f"{one:.3f} s / {two:.3f} s = {one / two:.2f}"
     yield Row("One thread against two", measured, "at least 1.5", one >= 1.5 * two)
 
-    warm = lint_after_edits(root, args.runs).wall
-    measured = f"{warm:.3f} s / {cold.wall:.3f} s = {warm / cold.wall:.2f}"
-    holds = warm <= max(cold.wall / 3, 0.3)
-    yield Row("After a one-line edit, against cold", measured, "a third, or 0.3 s", holds)
+    for is_test, kind in [(False, "the application"), (True, "a test")]:
+        if file := busiest_file(root, is_test):
+            warm = lint_after_edits(root, file, args.runs).wall
+            measured = f"{warm:.3f} s / {cold.wall:.3f} s = {warm / cold.wall:.2f}"
+            holds = warm <= max(cold.wall / 3, 0.3)
+            yield Row(f"After an edit to {kind}", measured, "a third, or 0.3 s", holds)
 
     yield Row("Peak memory", f"{cold.megabytes:.0f} MB", "under 300 MB", cold.megabytes < 300)
 

@@ -120,12 +120,9 @@ fn analyse_tree(
     on_pool(options, || {
         let mut clock = Clock { options, timings: Vec::new() };
         let tree = clock.time("finding files", open)?;
-        let (mut graph, project) =
+        let (mut graph, mut project) =
             clock.time("extracting", || extract::extract(tree, config, &load_options(options)))?;
-        // A root has one entry in the cache, which is kept for its working tree.
-        if !project.tree().is_revision() {
-            clock.time("saving the cache", || project.save_cache());
-        }
+        clock.time("saving the cache", || project.save_cache());
         clock.time("matching calls", || graph::link::match_invocations(&mut graph));
         check(graph, Some(project), meta, config, clock)
     })
@@ -151,6 +148,7 @@ fn check(
         let mut unused = suppressions.unused(config, selection);
         rules::finish(&mut unused, &graph, config, selection);
         suppressions.apply(&mut unused);
+
         findings.extend(unused);
         rules::finish(&mut findings, &graph, config, selection);
         suppressions

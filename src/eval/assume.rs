@@ -6,7 +6,7 @@ use super::{
     Args, Call, CallStyle, Class, Evaluator, Firmness, Listener, Object, ObjectKind, Reason, Site, TermKind,
     Value,
 };
-use crate::ir::{BinaryOp, Expr, ExprKind, ListKind, Name, Param};
+use crate::ir::{BinaryOp, Expr, ExprKind, ListKind, Name, Param, name};
 use crate::source::Language;
 
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
@@ -26,7 +26,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             return unknown;
         }
         let unknown =
-            Value::unknown(Reason::Parameter(param.name().unwrap_or_else(|| Name::from("options"))), site);
+            Value::unknown(Reason::Parameter(param.name().unwrap_or_else(|| name!("options"))), site);
         match param.default.as_ref().map(|default| self.expr(default)) {
             Some(default @ Value::Text(_)) => default.softened(Firmness::Setting),
             Some(default @ Value::List(_)) if default.truth(true) == Some(true) => default,

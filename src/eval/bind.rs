@@ -24,7 +24,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 let scope = scope.clone();
                 return Some(self.read_slot(&scope, name, value));
             }
-            wildcards.extend(scope.loose.borrow().iter().rev().map(|(_, module)| module.clone()));
+            if scope.is_open() {
+                wildcards.extend(scope.loose.borrow().iter().rev().map(|(_, module)| module.clone()));
+            }
             match &scope.parent {
                 Some(parent) => scope = parent,
                 None => break,
@@ -61,7 +63,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     pub(super) fn bind_name(&mut self, name: Name, value: Value, site: Site) {
-        value.christen(name);
+        if value.as_term().is_none() {
+            value.christen(name);
+        }
         let scope = self.frame.scope.clone();
         self.set(&scope, name, value, site);
     }
@@ -82,7 +86,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             Pattern::Name(name, span) => {
                 let scopes = || std::iter::successors(Some(&self.frame.scope), |scope| scope.parent.as_ref());
                 let owner = scopes()
-                    .find(|scope| scope.slots.borrow().contains_key(name))
+                    .find(|scope| scope.slots.borrow().get(*name).is_some())
                     .or_else(|| scopes().last());
                 if let Some(owner) = owner.cloned() {
                     value.christen(*name);

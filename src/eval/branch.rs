@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::heap::Slot;
 use super::stmt::Flow;
 use super::{Alternative, Evaluator, Listener, Object, ObjectKind, Path, Reason, Site, Value};
 use crate::ir::Name;
@@ -111,7 +110,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             self.note_write(object.id, value);
         }
         let mut slots = object.slots.borrow_mut();
-        let slot = slots.entry(name).or_insert(Slot { value: None, at, key: None });
+        let slot = slots.entry(name, at);
         let old = std::mem::replace(&mut slot.value, value);
         if object.kind != ObjectKind::Scope {
             slot.at = at;
@@ -157,7 +156,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             let new = object
                 .slots
                 .borrow_mut()
-                .get_mut(&name)
+                .get_mut(name)
                 .and_then(|slot| std::mem::replace(&mut slot.value, old));
             writes.push((object, name, new));
         }

@@ -22,6 +22,21 @@ const WASTE_WITH_TAGS: u64 = 4_000;
 /// Steps that a function may spend on known results between two things that the listener learns.
 const IDLE_STEPS: u64 = 60_000;
 
+/// The same over a whole unit, even for a function that takes or gives definitions.
+const IDLE_STEPS_IN_ALL: u64 = 20 * IDLE_STEPS;
+/// Steps that a counting loop may spend on rounds that give nothing, one after the other.
+const BARREN_STEPS: u64 = 2_000;
+
+/// Tests call the same code over and over, and it is evaluated in full apart from them. So there it gets less.
+mod background {
+    pub const STEPS_PER_FRUITLESS_CALL: u64 = 15_000;
+    /// A call of more steps is long.
+    pub const LONG: u64 = 100;
+    /// Steps that a function may spend in long calls that teach nothing, without and with tagged arguments.
+    pub const LABOUR: u64 = 500;
+    pub const LABOUR_WITH_TAGS: u64 = 3_000;
+}
+
 #[derive(Default)]
 pub(super) struct Budget {
     steps: u64,
@@ -37,10 +52,15 @@ pub(super) struct Budget {
     history: FxHashMap<FunctionRef, History>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct History {
     wasted: u64,
     idle: u64,
+    /// The part of `idle` that long calls have spent in the background.
+    laboured: u64,
+    /// A call has given definitions, so a later one may be the call whose result is registered.
+    defines: bool,
+    product: Option<Value>,
     /// The listener's progress at the end of the last call.
     progress: usize,
 }
@@ -50,8 +70,22 @@ pub(super) struct Meter {
     steps: u64,
     limit: u64,
     progress: usize,
+
     oldest_write: u32,
     first_object: u32,
+}
+
+/// The steps of a loop's latest rounds that gave nothing. None for a loop that is never cut short.
+pub(super) struct Streak(Option<u64>);
+
+impl Streak {
+    pub fn new(only_counts: bool) -> Self {
+        Self(only_counts.then_some(0))
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        self.0.is_some_and(|steps| steps > BARREN_STEPS)
+    }
 }
 
 impl Budget {
@@ -157,21 +191,54 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             return false;
         }
         let Some(history) = self.budget.history.get(&function) else { return true };
-        if history.idle > IDLE_STEPS && history.progress == self.listener.progress()
-            || history.idle > IDLE_STEPS * 20
-        {
-            return L::insists(self, closure, args);
-        }
         let is_of_interest = |value: &Value| {
             value.is_function() || value.holds_term(1, &|term| term.has_input || term.tag.is_some())
         };
-        history.wasted <= WASTE
-            || history.wasted <= WASTE_WITH_TAGS && args.values().chain(this).any(is_of_interest)
-            || L::insists(self, closure, args)
+        let has_interest = || args.values().chain(this).any(is_of_interest);
+        let is_stalled = history.idle > IDLE_STEPS && history.progress == self.listener.progress();
+        let has_rested = history.laboured <= background::LABOUR
+            || history.laboured <= background::LABOUR_WITH_TAGS && has_interest();
+        let passes_definitions = || {
+            history.defines || args.values().chain(this).any(|value| self.listener.holds_definitions(value))
+        };
+        let has_allowance = history.idle <= IDLE_STEPS_IN_ALL
+            && (history.wasted <= WASTE || history.wasted <= WASTE_WITH_TAGS && has_interest())
+            && (!is_stalled && has_rested || passes_definitions());
+        has_allowance || L::insists(self, closure, args)
+    }
+
+    fn is_background(&self, function: FunctionRef) -> bool {
+        self.listener.is_background(self.project, function.0)
+    }
+
+    /// What a skipped call is taken to give: the instance or function that the last long call of it made.
+    pub(super) fn last_product(&self, function: FunctionRef) -> Option<Value> {
+        self.budget.history.get(&function)?.product.clone()
+    }
+
+    /// Evaluates one round of a loop, and books it.
+    pub(super) fn round<T>(&mut self, streak: &mut Streak, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (steps, progress, first_object) = (self.budget.steps, self.listener.progress(), self.next_object);
+        let outer = std::mem::replace(&mut self.budget.oldest_write, u32::MAX);
+        let result = work(self);
+        if let Some(barren) = &mut streak.0 {
+            // What a test piles up by the thousand is data.
+            let has_stored =
+                self.budget.oldest_write < first_object && !self.project.tree().file(self.frame.file).is_test;
+            let is_fruitful = has_stored || self.listener.progress() != progress;
+            *barren = if is_fruitful { 0 } else { *barren + self.budget.steps.saturating_sub(steps) };
+        }
+        self.budget.oldest_write = self.budget.oldest_write.min(outer);
+        result
     }
 
     pub(super) fn start_meter(&mut self, function: FunctionRef) -> Meter {
         self.budget.history.entry(function).or_default();
+        let allowance = if self.is_background(function) {
+            background::STEPS_PER_FRUITLESS_CALL
+        } else {
+            STEPS_PER_FRUITLESS_CALL
+        };
         let budget = &mut self.budget;
         let meter = Meter {
             steps: budget.steps,
@@ -181,30 +248,49 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             first_object: self.next_object,
         };
         if self.callers.len() > 1 {
-            budget.limit = budget.limit.min(budget.steps + STEPS_PER_FRUITLESS_CALL);
+            budget.limit = budget.limit.min(budget.steps + allowance);
         }
         meter
     }
 
     /// Books the cost of a call. False if it was cut short.
     pub(super) fn stop_meter(&mut self, function: FunctionRef, meter: &Meter, result: &Value) -> bool {
-        let is_whole = self.budget.steps <= self.budget.limit;
+        let is_whole = !self.is_spent();
         let progress = self.listener.progress();
+        let cost = self.budget.steps.saturating_sub(meter.steps);
+        let is_long = cost > background::LONG && self.is_background(function);
+        let defines = cost > background::LONG && self.listener.holds_definitions(result);
+        let is_reusable = is_long && is_whole && is_product(result);
         let budget = &mut self.budget;
-        let cost = budget.steps.saturating_sub(meter.steps);
+        let has_given = is_whole && (is_known(result) || budget.oldest_write < meter.first_object);
+        // A call that is cut short by its caller's limit is not to blame.
+        let is_interrupted = budget.steps > meter.limit;
         let history = budget.history.entry(function).or_default();
         if progress != meter.progress {
             *history = History::default();
-        } else if is_whole && (is_known(result) || budget.oldest_write < meter.first_object) {
+        } else if has_given || is_interrupted {
             history.idle += cost;
+            history.laboured += if is_long { cost } else { 0 };
+            if is_reusable {
+                history.product = Some(result.clone());
+            }
         } else {
             history.wasted += cost;
         }
-        history.progress = progress;
+        (history.progress, history.defines) = (progress, history.defines || defines);
         budget.oldest_write = budget.oldest_write.min(meter.oldest_write);
-        budget.limit = meter.limit;
+        // The caller has learnt what its callee has.
+        let extended = budget.root_limit.min(budget.steps + STEPS_PER_FRUITLESS_CALL);
+        budget.limit =
+            if is_whole && progress != meter.progress { meter.limit.max(extended) } else { meter.limit };
         is_whole
     }
+}
+
+/// Whether a value is code to call rather than data, so that which arguments made it matters little.
+fn is_product(value: &Value) -> bool {
+    let value = value.likeliest();
+    value.is_function() || value.as_object().is_some_and(|object| object.project_class().is_some())
 }
 
 /// Whether a value says anything that a later registration could use.

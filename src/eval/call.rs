@@ -9,7 +9,7 @@ use super::{
     Alternative, Args, Call, CallStyle, Closure, Evaluator, Firmness, Frame, Item, Listener, ObjectKind,
     Reason, Site, Term, TermKind, Value,
 };
-use crate::ir::{Expr, Function, FunctionId, FunctionKind, ListKind, Name, Param, ParamKind};
+use crate::ir::{Expr, Function, FunctionId, FunctionKind, ListKind, Name, Param, ParamKind, name};
 use crate::source::Language;
 
 /// Marks a generator that is a context manager: what it yields is its result.
@@ -53,6 +53,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let value = Value::Function(self.closure(id));
         let value = L::define(self, &value).unwrap_or(value);
         let value = self.decorate(value, &function.decorators);
+        value.christen(function.name);
         self.bind_name(function.name, value, self.site(function.name_span));
     }
 
@@ -113,7 +114,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 evaluator.call_with(one, this.clone(), args.clone(), site, style)
             }),
             Value::Object(object) if object.kind == ObjectKind::Record && self.is_python() => {
-                let method = self.attr(callee, Name::from("__call__"), site);
+                let method = self.attr(callee, name!("__call__"), site);
                 if method.as_object().is_some() {
                     Value::derived([], site)
                 } else {
@@ -159,6 +160,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         if !self.is_worth_following(closure, this.as_ref(), &args) {
             L::skip(self, closure, &args);
             self.escape_all(&args, site);
+            if let Some(product) = self.last_product(closure.function()) {
+                return product;
+            }
             let callee = Rc::new(Term::new(TermKind::Unknown(Reason::Skipped), site));
             return Term::value(TermKind::Call(callee, args), site);
         }
@@ -231,7 +235,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             && !positional.is_empty()
         {
             let all = self.list_of(positional.iter().cloned(), site);
-            self.bind_name(Name::from("arguments"), all, site);
+            self.bind_name(name!("arguments"), all, site);
         }
         let mut positional = positional.into_iter();
         for param in &function.params {
@@ -355,7 +359,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// `new` on a plain function, as in JavaScript compiled for old engines.
     fn construct_from_function(&mut self, closure: &Rc<Closure>, args: Args, site: Site) -> Value {
         let instance = self.new_object(ObjectKind::Record, site);
-        if let Some(Value::Object(prototype)) = closure.members.own(Name::from("prototype")) {
+        if let Some(Value::Object(prototype)) = closure.members.own(name!("prototype")) {
             for (name, value) in prototype.entries() {
                 self.set(&instance, name, value, site);
             }

@@ -1,14 +1,11 @@
-//! Classes, their instances and inheritance.
+//! Classes: defining them, and looking up members through inheritance.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::heap::Binding;
-use super::{
-    Args, Bound, Call, CallStyle, Class, Evaluator, Firmness, Frame, Listener, Object, ObjectKind, Reason,
-    Site, Term, Text, Value,
-};
-use crate::ir::{Argument, ClassId, Field, FunctionId, Member, Name};
+use super::{Args, Bound, Class, Evaluator, Listener, Object, ObjectKind, Reason, Site, Term, Text, Value};
+use crate::ir::{Argument, ClassId, Field, FunctionId, Member, Name, name};
 use crate::source::Language;
 
 /// Classes past this many in a lineage are not searched.
@@ -32,6 +29,13 @@ impl Class {
         order
     }
 
+    /// A member of the class or of its nearest ancestor that has it.
+    pub fn member(self: &Rc<Self>, name: Name) -> Option<Value> {
+        let has_ancestors = self.bases.iter().any(|base| matches!(base, Value::Class(_)));
+        let inherited = || self.lineage().iter().find_map(|class| class.members.own(name));
+        self.members.own(name).or_else(|| has_ancestors.then(inherited)?)
+    }
+
     /// The bases, at any remove, that are not the project's own.
     pub fn outside_bases(self: &Rc<Self>) -> Vec<Rc<Term>> {
         let without_generics = |term: &Rc<Term>| match &term.kind {
@@ -51,7 +55,7 @@ impl Class {
     }
 
     /// The outside base that gives instances attributes of their own.
-    fn working_base(self: &Rc<Self>) -> Option<Rc<Term>> {
+    pub(super) fn working_base(self: &Rc<Self>) -> Option<Rc<Term>> {
         let is_marker = |name: Name| {
             matches!(name.as_str(), "ABC" | "Generic" | "Protocol" | "object" | "NamedTuple" | "TypedDict")
         };
@@ -90,7 +94,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         }
         self.define_members(&class, &definition.members);
         if let Some(Value::Function(hook)) =
-            class.lineage().iter().skip(1).find_map(|base| base.members.own(Name::from("__init_subclass__")))
+            class.lineage().iter().skip(1).find_map(|base| base.members.own(name!("__init_subclass__")))
         {
             let mut args = self.arguments(&definition.bases);
             args.positional.clear();
@@ -188,146 +192,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             class: Some(Value::Class(class.clone())),
             ..Object::new(self.fresh_id(), ObjectKind::Record, site)
         });
-        self.set(&member, Name::from("name"), Value::text(field.name.as_str(), site), site);
-        self.set(&member, Name::from("value"), value, site);
+        self.set(&member, name!("name"), Value::text(field.name.as_str(), site), site);
+        self.set(&member, name!("value"), value, site);
         Value::Object(member)
-    }
-
-    pub fn construct(&mut self, class: &Rc<Class>, args: Args, site: Site) -> Value {
-        if self.is_enum(class) {
-            return args.positional.into_iter().next().unwrap_or_default();
-        }
-        let is_table = class.extends_outside(|name| name == "TypedDict");
-        let kind = if is_table { ObjectKind::Table } else { ObjectKind::Record };
-        let made_of = (!is_table).then(|| Value::Class(class.clone()));
-        let instance = Rc::new(Object { class: made_of, ..Object::new(self.fresh_id(), kind, site) });
-        self.note_instance(&instance);
-        self.recursing(|this| this.initialise(&instance, &class.lineage(), args, site));
-        L::object(self, &instance);
-        Value::Object(instance)
-    }
-
-    /// Runs the constructor of the first class of `lineage`, or of the nearest that has one.
-    fn initialise(&mut self, instance: &Rc<Object>, lineage: &[Rc<Class>], args: Args, site: Site) {
-        let this = Value::Object(instance.clone());
-        let Some((class, ancestors)) = lineage.split_first() else {
-            return self.initialise_outside(instance, args, site);
-        };
-        if self.language_of(class.file) != Language::TypeScript {
-            match lineage.iter().find_map(|class| class.members.own(Name::from("__init__"))) {
-                Some(constructor) => {
-                    drop(self.call_with(&constructor, Some(this), args, site, CallStyle::Plain))
-                }
-                None => self.initialise_from_fields(instance, lineage, args, site),
-            }
-            return;
-        }
-        let constructor = class.members.own(Name::from("constructor"));
-        if constructor.is_none() {
-            self.initialise(instance, ancestors, args.clone(), site);
-        }
-        if constructor.is_none() || class.bases.is_empty() {
-            self.initialise_fields(instance, class);
-        }
-        if let Some(constructor) = constructor {
-            self.call_with(&constructor, Some(this), args, site, CallStyle::Plain);
-        }
-    }
-
-    fn initialise_outside(&mut self, instance: &Rc<Object>, mut args: Args, site: Site) {
-        let Some(class) = instance.project_class().cloned() else { return };
-        let Some(base) = class.working_base() else { return };
-        // The listener finds the subclass's own fields and methods through this keyword.
-        args.keywords.push((Name::from("<instance>"), Value::Object(instance.clone())));
-        if let Value::Term(made) = self.call_outside(Call { callee: base, args, site, style: CallStyle::New })
-        {
-            *instance.outside.borrow_mut() = Some(made);
-        }
-    }
-
-    /// The instance fields of a JavaScript class.
-    fn initialise_fields(&mut self, instance: &Rc<Object>, class: &Rc<Class>) {
-        let mut frame = Frame::new(self.project, class.file, class.scope.clone(), self.next_object);
-        frame.this = Some(Value::Object(instance.clone()));
-        let definition = self.class_definition(class);
-        self.in_frame(frame, |this| {
-            for member in &definition.members {
-                if let Member::Field(field) = member
-                    && let (Some(value), false) = (&field.value, field.is_static)
-                {
-                    let value = this.expr(value);
-                    value.christen(field.name);
-                    this.set(instance, field.name, value, this.site(field.span));
-                }
-            }
-        });
-    }
-
-    /// The declared fields of a class and its ancestors, the oldest first.
-    pub fn declared_fields(&self, lineage: &[Rc<Class>]) -> Vec<(Rc<Class>, &'p Field)> {
-        let mut fields: Vec<(Rc<Class>, &Field)> = Vec::new();
-        for class in lineage.iter().rev() {
-            for member in &self.class_definition(class).members {
-                if let Member::Field(field) = member
-                    && field.annotation.is_some()
-                {
-                    match fields.iter_mut().find(|(_, known)| known.name == field.name) {
-                        Some(overridden) => *overridden = (class.clone(), field),
-                        None => fields.push((class.clone(), field)),
-                    }
-                }
-            }
-        }
-        fields
-    }
-
-    /// The constructor that dataclasses and validating base classes generate.
-    fn initialise_from_fields(
-        &mut self,
-        instance: &Rc<Object>,
-        lineage: &[Rc<Class>],
-        args: Args,
-        site: Site,
-    ) {
-        let is_settings =
-            lineage.first().is_some_and(|class| class.extends_outside(|name| name.ends_with("Settings")));
-        let firmness = if is_settings { Firmness::Setting } else { Firmness::Default };
-        let mut positional = args.positional.iter();
-        for (class, field) in self.declared_fields(lineage) {
-            let given = positional.next().or_else(|| args.keyword(&field.name)).cloned();
-            let default = lineage.iter().find_map(|class| class.members.own(field.name));
-            let value = given.or_else(|| {
-                let default = self.field_default(default?, site);
-                Some(default.softened(if args.rest.is_some() { Firmness::Setting } else { firmness }))
-            });
-            let at =
-                value.as_ref().and_then(Value::site).unwrap_or(Site { file: class.file, span: field.span });
-            self.write(instance, field.name, value, at);
-        }
-        for (name, value) in &args.keywords {
-            self.set(instance, *name, value.clone(), value.site().unwrap_or(site));
-        }
-        if let Some(rest) = &args.rest {
-            self.spread_into(instance, rest, site);
-        }
-        self.initialise_outside(instance, args, site);
-        self.call_method(&Value::Object(instance.clone()), "__post_init__", Args::default(), site);
-    }
-
-    /// Sees through `field(default=..)` and its kin.
-    fn field_default(&mut self, declared: Value, site: Site) -> Value {
-        let Some((callee, args)) = declared.as_term().and_then(|term| term.as_call()) else {
-            return declared;
-        };
-        if !callee.last_name().is_some_and(|name| matches!(name.as_str(), "field" | "Field" | "PrivateAttr"))
-        {
-            return declared;
-        }
-        match (args.get(0, "default"), args.keyword("default_factory")) {
-            (Some(default), _) => default.clone(),
-            (None, Some(factory)) => self.call(factory, Args::default(), site),
-            (None, None) => Value::unknown(Reason::Other, site),
-        }
     }
 
     pub(super) fn instance_member(&mut self, object: &Rc<Object>, name: Name, site: Site) -> Option<Value> {
@@ -338,7 +205,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         if matches!(name.as_str(), "__class__" | "constructor") {
             return object.class.clone();
         }
-        let found = class.lineage().iter().find_map(|class| class.members.own(name));
+        let found = class.member(name);
         match found {
             Some(found) => Some(self.bound_to(found, Value::Object(object.clone()), class, site)),
             None if name == "__doc__" => self.static_member(class, name, site),
@@ -379,12 +246,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let definition = self.class_definition(class);
         let at = |span| Site { file: class.file, span };
         let is_instance_method = |found: &Value| is_script && name == "name" && found.is_function();
-        if let Some(found) = class
-            .lineage()
-            .iter()
-            .find_map(|class| class.members.own(name))
-            .filter(|found| !is_instance_method(found))
-        {
+        if let Some(found) = class.member(name).filter(|found| !is_instance_method(found)) {
             return Some(self.bound_to(found, Value::Class(class.clone()), class, site));
         }
         match name.as_str() {
@@ -411,7 +273,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     /// The instance, and the classes after the one whose method is running.
-    fn above(&self) -> Option<(Value, Vec<Rc<Class>>)> {
+    pub(super) fn above(&self) -> Option<(Value, Vec<Rc<Class>>)> {
         let home = self.frame.closure.as_ref()?.home.borrow().upgrade()?;
         let this = self.frame.this.clone()?;
         let lineage = this.as_object().and_then(|object| object.project_class()).unwrap_or(&home).lineage();
@@ -427,27 +289,6 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             (_, _, Some(base)) => self.term_attr(&base, name, site),
             _ => Value::unknown(Reason::Other, site),
         }
-    }
-
-    /// `super(..)` in JavaScript, and `super().__init__(..)` where no class of the project defines it.
-    pub(super) fn super_constructor(&mut self, args: Args, site: Site) -> Value {
-        if let Some((Value::Object(instance), lineage)) = self.above()
-            && let Some((home, ancestors)) = lineage.split_first()
-        {
-            if self.is_python() {
-                let is_model = home.extends_outside(|name| name.ends_with("Model") || name.ends_with("Tool"));
-                if is_model {
-                    let whole = instance.project_class().map(Class::lineage).unwrap_or_default();
-                    self.initialise_from_fields(&instance, &whole, args, site);
-                } else {
-                    self.initialise_outside(&instance, args, site);
-                }
-            } else {
-                self.initialise(&instance, ancestors, args, site);
-                self.initialise_fields(&instance, home);
-            }
-        }
-        Value::Null
     }
 
     /// `isinstance` and `instanceof`. None if it cannot be decided.

@@ -214,10 +214,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         match clauses.split_first() {
             None => emit(self),
             Some((Clause::For(target, items), rest)) => {
-                let items = self.expr(items);
-                self.for_each(&items, site, |this, item| {
+                self.for_loop(items, site, |this, item| {
                     this.scoped(|this| {
-                        this.bind(target, item.value.clone());
+                        this.bind(target, item.clone());
                         this.comprehend(rest, site, emit);
                     });
                     Flow::Next

@@ -1,13 +1,12 @@
 //! Values with an identity: objects, scopes, lists, closures and classes.
 
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasherDefault;
+
 use std::mem::take;
 use std::rc::{Rc, Weak};
 
-use indexmap::IndexMap;
-
 use super::release::{Contents, release};
+use super::slots::Slots;
 use super::{Args, Evaluator, FunctionRef, Listener, Path, Site, Term, TermKind, Value};
 use crate::ir::{ClassId, FunctionId, ListKind, Name};
 use crate::source::FileId;
@@ -34,20 +33,11 @@ pub struct Object {
     pub name: Cell<Option<Name>>,
     pub(super) parent: Option<Rc<Object>>,
     pub(super) is_captured: Cell<bool>,
-    pub(super) slots: Contents<IndexMap<Name, Slot, BuildHasherDefault<ustr::IdentityHasher>>>,
+    pub(super) slots: Contents<Slots>,
     /// Keys that are not known, with their values. In a scope, the modules whose names it imports.
     pub loose: Contents<Vec<(Value, Value)>>,
     /// The part of an instance that an outside base class makes.
     pub(super) outside: Contents<Option<Rc<Term>>>,
-}
-
-#[derive(Clone)]
-pub(super) struct Slot {
-    /// None once deleted, or while the arm that added it is set aside.
-    pub value: Option<Value>,
-    pub at: Site,
-    /// The key as it was given, unless it was written out.
-    pub key: Option<Value>,
 }
 
 pub struct List {
@@ -131,7 +121,7 @@ impl Bound {
 
 impl Drop for Closure {
     fn drop(&mut self) {
-        release(self.this.take());
+        self.this.take().into_iter().for_each(release);
     }
 }
 
@@ -155,20 +145,20 @@ impl Object {
 
     /// An entry of the object itself.
     pub fn own(&self, name: Name) -> Option<Value> {
-        self.slots.borrow().get(&name)?.value.clone()
+        self.slots.borrow().get(name)?.value.clone()
     }
 
     pub fn has(&self, name: &str) -> bool {
-        Name::from_existing(name).is_some_and(|name| self.own(name).is_some())
+        self.slots.borrow().spelled(name).is_some_and(|slot| slot.value.is_some())
     }
 
     /// Where an entry's key was written.
     pub fn site_of(&self, name: Name) -> Site {
-        self.slots.borrow().get(&name).map_or(self.at, |slot| slot.at)
+        self.slots.borrow().get(name).map_or(self.at, |slot| slot.at)
     }
 
     pub fn entries(&self) -> Vec<(Name, Value)> {
-        self.slots.borrow().iter().filter_map(|(name, slot)| Some((*name, slot.value.clone()?))).collect()
+        self.slots.borrow().all().iter().filter_map(|slot| Some((slot.name, slot.value.clone()?))).collect()
     }
 
     pub fn base(&self) -> Option<Rc<Term>> {
@@ -188,7 +178,7 @@ impl Object {
     }
 
     pub(super) fn key(&self, name: Name) -> Value {
-        let given = self.slots.borrow().get(&name).and_then(|slot| slot.key.clone());
+        let given = self.slots.borrow().get(name).and_then(|slot| slot.key.clone());
         given.unwrap_or_else(|| Value::text(name.as_str(), self.site_of(name)))
     }
 
@@ -198,8 +188,8 @@ impl Object {
             .then_some(true)
     }
 
-    pub(super) fn any_value(&self, limit: usize, test: impl Fn(&Value) -> bool) -> bool {
-        self.slots.borrow().values().take(limit).filter_map(|slot| slot.value.as_ref()).any(&test)
+    pub fn any_value(&self, limit: usize, test: impl Fn(&Value) -> bool) -> bool {
+        self.slots.borrow().all().iter().take(limit).filter_map(|slot| slot.value.as_ref()).any(&test)
             || self.loose.borrow().iter().take(limit).any(|(_, value)| test(value))
     }
 

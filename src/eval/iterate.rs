@@ -2,8 +2,12 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::stmt::Flow;
-use super::{Evaluator, Item, List, Listener, Object, ObjectKind, Path, Site, Term, TermKind, Value};
+use super::{
+    Alternative, Evaluator, Item, List, Listener, Object, ObjectKind, Path, Site, Term, TermKind, Value,
+};
 use crate::ir::{BinaryOp, ListKind};
 use crate::source::Language;
 
@@ -64,17 +68,35 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                     self.items(&iterator, site)
                 }
             }
-            Value::Choice(all) => {
-                let mut items = Vec::new();
-                for one in all.iter() {
-                    for item in self.items(&one.value, site) {
-                        items.extend(one.guard.and(&item.guard).map(|guard| Item { guard, ..item }));
-                    }
-                }
-                without_repeats(items, all.len())
-            }
+            Value::Choice(all) => self.items_of_choice(all, site),
             other => vec![any_item(other, site)],
         }
+    }
+
+    /// An item that several alternatives hold is gone through once.
+    fn items_of_choice(&mut self, all: &[Alternative], site: Site) -> Vec<Item> {
+        // Beside each item, whether some alternative is sure to hold it.
+        let mut kept: Vec<(Item, bool)> = Vec::new();
+        let mut seen: FxHashMap<(Site, Option<Site>), usize> = FxHashMap::default();
+        for one in all {
+            for item in self.items(&one.value, site) {
+                let Some(guard) = one.guard.and(&item.guard) else { continue };
+                let (key, is_sure) = ((item.at, item.value.site()), item.guard.is_empty());
+                let same = seen.get(&key).map(|&index| &mut kept[index]);
+                match same.filter(|(old, _)| all.len() > 1 && old.value.is(&item.value)) {
+                    Some((old, was_sure)) => {
+                        *was_sure |= is_sure;
+                        let shared = old.guard.shared_with(&guard).clone();
+                        old.guard = if *was_sure { shared } else { self.sometimes(&shared) };
+                    }
+                    None => {
+                        seen.insert(key, kept.len());
+                        kept.push((Item { guard, ..item }, is_sure));
+                    }
+                }
+            }
+        }
+        kept.into_iter().map(|(item, _)| item).collect()
     }
 
     /// The keys, values or pairs of a table, object, module or list, as a list.
@@ -284,24 +306,4 @@ fn any_item(collection: &Value, site: Site) -> Item {
         at: site,
         is_many: true,
     }
-}
-
-/// An item that several alternatives of a choice hold is gone through once.
-fn without_repeats(items: Vec<Item>, alternatives: usize) -> Vec<Item> {
-    if alternatives < 2 {
-        return items;
-    }
-    let mut kept: Vec<Item> = Vec::new();
-    let mut seen: rustc_hash::FxHashMap<(Site, Option<Site>), usize> = rustc_hash::FxHashMap::default();
-    for item in items {
-        let key = (item.at, item.value.site());
-        match seen.get(&key).map(|&index| &mut kept[index]).filter(|old| old.value.is(&item.value)) {
-            Some(old) => old.guard = old.guard.shared_with(&item.guard).clone(),
-            None => {
-                seen.insert(key, kept.len());
-                kept.push(item);
-            }
-        }
-    }
-    kept
 }

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use super::{Args, Closure, Evaluator, Mark, Object, Site, Term, Value};
 use crate::ir::Name;
+use crate::project::Project;
+use crate::source::FileId;
 
 /// A call of something that is not the project's own code.
 pub struct Call {
@@ -85,4 +87,10 @@ pub trait Listener<'p>: Sized {
 
     /// A count that grows whenever the listener learns something new.
     fn progress(&self) -> usize;
+
+    /// Whether a value is, or has within it, something that the listener must not lose sight of.
+    fn holds_definitions(&self, value: &Value) -> bool;
+
+    /// Whether a file's code matters only for what it hands to other code, as an application does to its tests.
+    fn is_background(&self, project: &Project, file: FileId) -> bool;
 }

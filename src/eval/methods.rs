@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{
     Args, Bound, Class, Closure, Evaluator, Listener, Object, ObjectKind, Site, Term, TermKind, Value,
 };
-use crate::ir::{Argument, Expr, ExprKind, FunctionId, Name, Param, ParamKind};
+use crate::ir::{Argument, Expr, ExprKind, FunctionId, Name, Param, ParamKind, name};
 use crate::source::Language;
 
 /// The member of a class that stands for the methods which an outside trait gives it.
@@ -122,9 +122,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// The arguments of an attribute as keywords: `a` is true, and `a(b = c)` is an object.
     pub fn attribute_arguments(&mut self, scope: &Rc<Object>, this: &Value, attribute: &Expr) -> Args {
         let scope = self.new_scope(scope);
-        self.set(&scope, Name::from("self"), this.clone(), scope.at);
+        self.set(&scope, name!("self"), this.clone(), scope.at);
         if let Some(class) = this.as_object().and_then(|instance| instance.class.clone()) {
-            self.set(&scope, Name::from("Self"), class, scope.at);
+            self.set(&scope, name!("Self"), class, scope.at);
         }
         Args { keywords: self.in_scope(&scope, |this| this.settings(attribute)), ..Args::default() }
     }

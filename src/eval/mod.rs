@@ -11,16 +11,20 @@ mod budget;
 mod builtins;
 mod call;
 mod class;
+mod construct;
 mod expr;
 mod heap;
+mod index;
 mod iterate;
 mod listener;
+mod loops;
 mod methods;
 mod module;
 mod operators;
 mod path;
 mod release;
 mod roots;
+mod slots;
 mod stmt;
 mod term;
 mod value;
@@ -39,7 +43,7 @@ pub use term::{Reason, Tag, Term, TermKind};
 pub use value::{Alternative, Args, Firmness, Site, Text, Value};
 
 use crate::ir::{FunctionId, Module, Name, Span};
-use crate::project::Project;
+use crate::project::Reader;
 use crate::source::{FileId, Language};
 
 /// A function's definition, whichever closure is made of it.
@@ -64,7 +68,7 @@ pub struct Frame<'p> {
 }
 
 pub struct Evaluator<'p, L> {
-    pub project: &'p Project,
+    pub project: &'p Reader<'p>,
     pub listener: L,
     /// The undecided branches that lead to the code being evaluated.
     pub path: Path,
@@ -88,7 +92,7 @@ pub struct Evaluator<'p, L> {
 
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// `file` is any file of the project; nothing of it is evaluated yet.
-    pub fn new(project: &'p Project, file: FileId, listener: L) -> Self {
+    pub fn new(project: &'p Reader<'p>, file: FileId, listener: L) -> Self {
         let scope = Rc::new(Object::new(0, ObjectKind::Scope, Site { file, span: Span::default() }));
         Self {
             project,
@@ -163,7 +167,7 @@ impl<L> Drop for Evaluator<'_, L> {
 }
 
 impl<'p> Frame<'p> {
-    fn new(project: &'p Project, file: FileId, scope: Rc<Object>, first_object: u32) -> Self {
+    fn new(project: &'p Reader<'p>, file: FileId, scope: Rc<Object>, first_object: u32) -> Self {
         Self {
             file,
             language: project.tree().file(file).language,

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 
+use super::slots::Slots;
+
 const MAX_DEPTH: u32 = 128;
 
 thread_local! {
@@ -29,9 +31,32 @@ pub(super) fn release<T: 'static>(contents: T) {
 
 /// A `RefCell` whose contents are freed through [`release`].
 #[derive(Default)]
-pub struct Contents<T: Default + 'static>(RefCell<T>);
+pub struct Contents<T: Container>(RefCell<T>);
 
-impl<T: Default> Deref for Contents<T> {
+/// Most are empty when they are dropped, and need no care.
+pub trait Container: Default + 'static {
+    fn is_empty(&self) -> bool;
+}
+
+impl<T: 'static> Container for Vec<T> {
+    fn is_empty(&self) -> bool {
+        self.as_slice().is_empty()
+    }
+}
+
+impl<T: 'static> Container for Option<T> {
+    fn is_empty(&self) -> bool {
+        self.is_none()
+    }
+}
+
+impl Container for Slots {
+    fn is_empty(&self) -> bool {
+        self.all().is_empty()
+    }
+}
+
+impl<T: Container> Deref for Contents<T> {
     type Target = RefCell<T>;
 
     fn deref(&self) -> &RefCell<T> {
@@ -39,8 +64,10 @@ impl<T: Default> Deref for Contents<T> {
     }
 }
 
-impl<T: Default> Drop for Contents<T> {
+impl<T: Container> Drop for Contents<T> {
     fn drop(&mut self) {
-        release(std::mem::take(self.0.get_mut()));
+        if !self.0.get_mut().is_empty() {
+            release(std::mem::take(self.0.get_mut()));
+        }
     }
 }

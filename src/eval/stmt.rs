@@ -1,10 +1,8 @@
 //! Statements.
 
-use super::{Alternative, Evaluator, Exit, Listener, Reason, Value};
-use crate::ir::{Arm, Block, Expr, ExprKind, Stmt, StmtKind};
-
-/// Rounds of a `while` loop whose test stays decided.
-const MAX_ROUNDS: u32 = 20_000;
+use super::{Alternative, Evaluator, Exit, Listener, Reason, Site, Value};
+use crate::ir::{Arm, Block, Expr, Pattern, Stmt, StmtKind};
+use crate::source::Language;
 
 /// How control leaves a statement. Of several arms, the least goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +58,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 let value = self.expr(value);
                 self.assign(target, value);
             }
-            StmtKind::Function(id) if self.frame.language == crate::source::Language::Rust => {
+            StmtKind::Function(id) if self.frame.language == Language::Rust => {
                 self.define_with_attributes(*id)
             }
             StmtKind::Function(id) => self.define_function(*id),
@@ -77,10 +75,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             StmtKind::ImportAll(import) => self.import_all(*import),
             StmtKind::If { arms, otherwise } => return self.branches(arms, otherwise.as_ref()),
             StmtKind::For { target, items, body } => {
-                let items = self.expr(items);
-                return self.for_each(&items, site, |this, item| {
+                return self.for_loop(items, site, |this, item| {
                     let round = |this: &mut Self| {
-                        this.bind(target, item.value.clone());
+                        this.bind(target, item.clone());
                         this.statements(&body.statements)
                     };
                     if this.is_python() { round(this) } else { this.scoped(round) }
@@ -154,36 +151,6 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         self.join(outcomes)
     }
 
-    fn while_loop(&mut self, test: &Expr, body: &Block, step: Option<&Expr>) -> Flow {
-        let is_endless = matches!(test.kind, ExprKind::Bool(true) | ExprKind::Number(_));
-        let start = self.path.clone();
-        for _ in 0..MAX_ROUNDS {
-            let value = self.test(test);
-            match self.truth(&value) {
-                Some(false) => return Flow::Next,
-                // A round that passed an undecided exit may have been the last.
-                Some(true) if !is_endless && self.path.depth() <= start.depth() + 1 => {}
-                _ => break,
-            }
-            match self.until_jump(|this| this.block(body)) {
-                Flow::Break => return Flow::Next,
-                flow @ (Flow::Return | Flow::Throw) => return flow,
-                Flow::Next | Flow::Continue => {}
-            }
-            match step {
-                Some(step) => drop(self.expr(step)),
-                // Without a step, only a test of something that the body uses up is sure to end.
-                None if !matches!(test.kind, ExprKind::Binary(..)) => return Flow::Next,
-                None => {}
-            }
-            if self.is_spent() {
-                return Flow::Throw;
-            }
-        }
-        self.repeatedly(self.site(test.span), |this| this.until_jump(|this| this.block(body)));
-        Flow::Next
-    }
-
     /// The body is taken to succeed. The handlers are evaluated too, but overrule none of its writes.
     fn try_block(&mut self, body: &Block, handlers: &[Block], finally: Option<&Block>) -> Flow {
         let (branch, start) = (self.new_branch(), self.path.clone());
@@ -204,14 +171,8 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         }
     }
 
-    fn declare(
-        &mut self,
-        target: &crate::ir::Pattern,
-        annotation: Option<&Expr>,
-        value: Option<&Expr>,
-        site: super::Site,
-    ) {
-        if let crate::ir::Pattern::Name(name, _) = target
+    fn declare(&mut self, target: &Pattern, annotation: Option<&Expr>, value: Option<&Expr>, site: Site) {
+        if let Pattern::Name(name, _) = target
             && name.starts_with("type ")
         {
             return self.declare_type(*name, site);
@@ -219,9 +180,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let value = match (value, annotation) {
             (Some(value), _) => self.expr(value),
             (None, Some(_)) if self.is_python() => return,
-            (None, Some(annotation)) if self.frame.language == crate::source::Language::Go => {
-                self.zero_value(annotation)
-            }
+            (None, Some(annotation)) if self.frame.language == Language::Go => self.zero_value(annotation),
             (None, _) => Value::unknown(Reason::Setting, site),
         };
         let value = match (annotation, &value) {
@@ -232,6 +191,10 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             }
             _ => value,
         };
+        // Parameters and loop variables say nothing about which tool or agent they hold.
+        if let Pattern::Name(name, _) = target {
+            value.christen(*name);
+        }
         self.bind(target, value);
     }
 }

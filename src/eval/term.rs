@@ -78,11 +78,12 @@ impl Term {
     pub fn new(kind: TermKind, at: Site) -> Self {
         let (mut depth, mut size, mut has_input) = (0, 1u16, false);
         kind.for_each_operand(|operand| {
-            has_input |= operand.has_input();
-            size = size.saturating_add(size_of(operand));
-            for option in operand.options() {
-                depth = depth.max(option.as_term().map_or(0, |term| term.depth + 1));
+            has_input = has_input || operand.has_input();
+            let mut largest = 0;
+            for term in operand.options().filter_map(Value::as_term) {
+                (largest, depth) = (term.size.max(largest), depth.max(term.depth + 1));
             }
+            size = size.saturating_add(largest);
         });
         let mut is_outside = false;
         let mut path = None;

@@ -172,11 +172,9 @@ impl Value {
 
     /// The alternatives of a choice, or the value itself.
     pub fn options(&self) -> impl Iterator<Item = &Value> {
-        let (one, many) = match self {
-            Value::Choice(all) => (None, all.as_slice()),
-            other => (Some(other), [].as_slice()),
-        };
-        one.into_iter().chain(many.iter().map(|alternative| &alternative.value))
+        let mut one = Some(self).filter(|value| !matches!(value, Value::Choice(_)));
+        let mut many = if let Value::Choice(all) = self { all.iter() } else { [].iter() };
+        std::iter::from_fn(move || one.take().or_else(|| Some(&many.next()?.value)))
     }
 
     /// Of a choice, the first alternative that is known, else the first that is not null.
@@ -256,7 +254,13 @@ impl Value {
 
     /// Whether it comes from something that the listener marked as an input.
     pub fn has_input(&self) -> bool {
-        self.holds_term(2, &|term| term.has_input)
+        match self {
+            Value::Term(term) => term.has_input,
+            Value::Choice(_) | Value::List(_) | Value::Object(_) => {
+                self.holds_term(2, &|term| term.has_input)
+            }
+            _ => false,
+        }
     }
 
     /// The same value, of which any text is at most this firm.

@@ -5,7 +5,7 @@ use super::facts::Entity;
 use super::matching::Matched;
 use crate::eval::{Call, CallStyle, ObjectKind, Term, TermKind, Value};
 use crate::graph::{HostKind, TransportKind};
-use crate::ir::Name;
+use crate::ir::{Name, name};
 use crate::sdk::{Action, Receiver};
 use crate::source::Language;
 
@@ -75,7 +75,7 @@ impl<'p> Run<'p> {
                     [(); 2].map(|()| self.new_object(ObjectKind::Record, matched.site));
                 self.spread_into(&outer, &converted, matched.site);
                 self.set(&definitions, name, converted, matched.site);
-                self.set(&outer, Name::from("definitions"), Value::Object(definitions), matched.site);
+                self.set(&outer, name!("definitions"), Value::Object(definitions), matched.site);
                 Some(Value::Object(outer))
             }
             Action::Same => self.select(matched, &rule.value),

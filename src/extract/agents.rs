@@ -10,7 +10,7 @@ use super::hosts::{SERVERS, TOOLS};
 use super::matching::Matched;
 use crate::eval::{Args, Object, Reason, Site, Term, TermKind, Value, View};
 use crate::graph::{Duplicates, HostKind};
-use crate::ir::Name;
+use crate::ir::{Name, name};
 
 /// Where an agent remembers the tools that it was made with.
 const FIRST_TOOLS: &str = "<first tools>";
@@ -152,7 +152,7 @@ impl<'p> Run<'p> {
     }
 
     pub fn note_function_schema(&mut self, object: &Rc<Object>) {
-        let inner = || object.own(Name::from("function"));
+        let inner = || object.own(name!("function"));
         if object.has("type")
             && inner().as_ref().and_then(Value::as_object).is_some_and(|inner| inner.has("parameters"))
             && !self.is_test(object.at.file)

@@ -9,10 +9,10 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Run;
-use crate::eval::Site;
+use crate::eval::{Closure, Site};
 use crate::graph::{Code, CodeKind, EdgeKind, Id, Place};
 use crate::ir::{Function, FunctionId, Span};
-use crate::project::Project;
+use crate::project::Reader;
 use crate::source::{FileId, Language};
 
 /// A function, or the top level of a file.
@@ -53,7 +53,7 @@ fn outline(functions: &[Function]) -> Vec<Nested> {
     all
 }
 
-pub fn place(project: &Project, site: Site) -> Place {
+pub fn place(project: &Reader, site: Site) -> Place {
     let lines = &project.module(site.file).lines;
     let ((line, column), (end_line, end_column)) =
         (lines.position(site.span.start), lines.position(site.span.end));
@@ -98,6 +98,26 @@ impl Run<'_> {
         }
     }
 
+    /// A callback belongs to the code that writes it into a call. The helper that runs it runs others too.
+    pub fn call_edge(&mut self, closure: &Closure, site: Site) {
+        let (target, written) = ((closure.file, Some(closure.id)), closure.members.at);
+        let parent = (closure.file, self.definition(closure).parent);
+        let handed_over = || {
+            let mut calls = self.stack().zip(self.stack().skip(1));
+            calls.find_map(|(helper, caller)| {
+                helper
+                    .called_at
+                    .filter(|call| (caller.file, caller.function()) == parent && call.contains(written))
+            })
+        };
+        match (parent.1.is_some() && parent != self.current_code()).then(handed_over).flatten() {
+            Some(call) if self.reports(call.file) => {
+                _ = self.listener.edges.insert((parent, target, EdgeKind::Calls, written))
+            }
+            _ => self.edge(target, EdgeKind::Calls, site),
+        }
+    }
+
     fn code_kind(&self, (file, function): CodeRef) -> CodeKind {
         let Some(function) = function.map(|id| self.project.module(file).function(id)) else {
             return CodeKind::Module;
@@ -123,7 +143,7 @@ impl Run<'_> {
         let (file, module) = (code.0, self.project.resolver().module_name(code.0));
         let kind = match self.code_kind(code) {
             CodeKind::Module => "module",
-            CodeKind::Class => "class",
+
             CodeKind::Function => "function",
             CodeKind::Method => "method",
             CodeKind::Test => "test",

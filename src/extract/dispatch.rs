@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Run;
 use super::code::CodeRef;
 use super::facts::Entity;
+use super::words::is_reporting;
 use crate::eval::{Args, Call, Closure, Exit, Mark, Site, Term, TermKind, Value};
 use crate::graph::Protocol;
 use crate::ir::{BinaryOp, Name};
@@ -63,30 +64,6 @@ pub struct Candidate {
     pub closure: Rc<Closure>,
     pub depth: usize,
     pub gets_arguments: bool,
-}
-
-/// Whether a function of this name only logs, measures or builds an error.
-pub fn is_reporting(name: &str) -> bool {
-    const WORDS: &[&str] = &[
-        "log",
-        "error",
-        "exception",
-        "warn",
-        "debug",
-        "info",
-        "print",
-        "trace",
-        "span",
-        "stringify",
-        "dumps",
-        "write",
-        "attribute",
-        "track",
-        "metric",
-        "textcontent",
-    ];
-    let name = name.to_lowercase();
-    WORDS.iter().any(|word| name.contains(word))
 }
 
 impl<'p> Run<'p> {
@@ -159,7 +136,7 @@ impl<'p> Run<'p> {
 
     /// The dispatch whose name a value is, or is computed from.
     fn key_behind(&self, value: &Value) -> Option<usize> {
-        value.has_input().then(|| {
+        (!self.listener.dispatches.all.is_empty() && value.has_input()).then(|| {
             self.listener.behind(value, |entity| {
                 if let Entity::Key(dispatch) = entity { Some(*dispatch) } else { None }
             })
@@ -238,6 +215,7 @@ impl<'p> Run<'p> {
     }
 
     pub fn open_case(&mut self, test: &Value, holds: bool, site: Site) -> Option<Mark> {
+        self.listener.dispatches.all.first()?;
         let (dispatch, mut names, negated) = self.names_in(test)?;
         if let Some(outer) =
             self.named_case(dispatch).and_then(|case| case.names.clone()).filter(|_| names.len() > 1)
@@ -286,8 +264,8 @@ impl<'p> Run<'p> {
     pub fn watch_key_in_call(&mut self, call: &Call) -> Option<Value> {
         let name = call.callee.last_name().unwrap_or_default();
         if let Some(case) = self.current_case() {
-            self.listener.dispatches.cases[case].does_work |=
-                !is_reporting(&name) && call.args.values().any(Value::has_input);
+            let does_work = &mut self.listener.dispatches.cases[case].does_work;
+            *does_work = *does_work || !is_reporting(&name) && call.args.values().any(Value::has_input);
         }
         if let TermKind::Attr(base, _) = &call.callee.kind
             && let Some(&Entity::Key(dispatch)) = base.tag.map(|tag| self.listener.entity(tag))

@@ -1,5 +1,6 @@
 //! What the evaluation of one unit has found, still in terms of values.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -19,8 +20,8 @@ use super::models::Model;
 use super::native::Native;
 use super::serving::Process;
 use super::units::Unit;
-use crate::eval::{Object, Site, Tag, Term, TermKind, Value};
-use crate::graph::{EdgeKind, GapKind, ModelCall, TransportKind};
+use crate::eval::{Listener, Object, Site, Tag, Term, TermKind, Value};
+use crate::graph::{EdgeKind, GapKind, HostKind, ModelCall, TransportKind};
 use crate::ir::Name;
 use crate::sdk::Profiles;
 use crate::source::{FileId, PackageId};
@@ -38,6 +39,8 @@ pub struct Facts<'p> {
     pub definition_terms: Vec<Rc<Term>>,
     /// Objects that look like tool definitions, wherever they go.
     pub shapes: Vec<(Rc<Object>, CodeRef)>,
+    /// Where objects were made that have a name, a description and a schema, or are an SDK's struct.
+    pub lookalikes: FxHashSet<Site>,
     /// Literals of the form `{type: "function", function: {..}}`.
     pub function_schemas: Vec<Rc<Object>>,
     /// Where the names of definitions that went somewhere unknown were written.
@@ -106,6 +109,7 @@ impl<'p> Facts<'p> {
             definitions: Vec::new(),
             definition_terms: Vec::new(),
             shapes: Vec::new(),
+            lookalikes: FxHashSet::default(),
             function_schemas: Vec::new(),
             escaped: FxHashSet::default(),
             dispatches: Dispatches::default(),
@@ -162,6 +166,24 @@ impl<'p> Facts<'p> {
             .find_map(|one| if let Entity::Host(host) = self.entity_of(one)? { Some(*host) } else { None })
     }
 
+    /// Whether a server or something like a definition lies near the top of a value. A list is judged by its first item.
+    pub fn holds_within(&self, value: &Value, depth: u32, allowance: &Cell<u32>) -> bool {
+        value.options().take(2).any(|one| match (self.entity_of(one), one) {
+            (Some(Entity::Definition(_)), _) => true,
+            (Some(&Entity::Host(host)), _) => self.hosts[host].kind == HostKind::Server,
+            (_, Value::Object(object)) if self.lookalikes.contains(&object.at) => true,
+            (_, Value::List(_) | Value::Object(_)) if depth > 0 && allowance.get() > 0 => {
+                allowance.set(allowance.get() - 1);
+                let holds = |part: &Value| self.holds_within(part, depth - 1, allowance);
+                match one {
+                    Value::List(list) => list.items.borrow().first().is_some_and(|item| holds(&item.value)),
+                    _ => one.as_object().is_some_and(|object| object.any_value(16, holds)),
+                }
+            }
+            _ => false,
+        })
+    }
+
     /// Counts a fact as progress, unless the same place has given the same name before.
     pub fn learn(&mut self, site: Site, name: Option<&Value>) {
         let name = name.and_then(|name| name.likeliest().as_str()).filter(|name| name.len() < 512);
@@ -197,6 +219,6 @@ impl<'p> Run<'p> {
 
     /// Whether this unit reports what happens in the file. Tests leave the application to its own unit.
     pub fn reports(&self, file: FileId) -> bool {
-        !self.listener.unit.is_test || self.is_test(file)
+        !self.listener.is_background(self.project, file)
     }
 }

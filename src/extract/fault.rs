@@ -2,19 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::graph::{Gap, GapKind, Graph, Id, Place};
+use crate::graph::{Gap, Graph, Id, Place};
 
 /// The draft of a unit or, after a panic, a gap in each of its files: their paths, and whether they are tests.
 pub fn contain(files: impl Iterator<Item = (Id, bool)>, evaluate: impl FnOnce() -> Graph) -> Graph {
-    let gap = |(path, in_test)| Gap {
-        place: Place { path, line: 1, column: 1, end_line: 1, end_column: 1 },
-        kind: GapKind::File,
-        reason: "cg-lint failed while evaluating the package of this file".to_owned(),
-        cure: "Please report it as a bug.".to_owned(),
-        pattern: None,
-        host: None,
-        code: None,
-        in_test,
+    let gap = |(path, in_test)| {
+        let reason = "cg-lint failed while evaluating the package of this file".to_owned();
+        Gap::in_file(Place::start_of(path), reason, "Please report it as a bug.", in_test)
     };
     catch_unwind(AssertUnwindSafe(evaluate))
         .unwrap_or_else(|_| Graph { gaps: files.map(gap).collect(), ..Graph::default() })

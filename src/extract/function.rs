@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Run;
 use crate::eval::{Closure, Site, Value, for_each_mention};
-use crate::ir::{Expr, ExprKind, Name, StmtKind, walk};
+use crate::ir::{Expr, ExprKind, Name, StmtKind, name, walk};
 
 /// Wrappers within wrappers that are seen through.
 const MAX_WRAPPERS: usize = 8;
@@ -21,7 +21,7 @@ pub fn closure_of(value: &Value) -> Option<&Rc<Closure>> {
 impl Run<'_> {
     pub fn function_name(&mut self, function: &Value, site: Site) -> Value {
         let function = self.through_outside_wrapper(function);
-        self.attr(&function, Name::from("__name__"), site)
+        self.attr(&function, name!("__name__"), site)
     }
 
     /// The function that an outside call, such as a retry or cache wrapper, was given.
@@ -42,7 +42,7 @@ impl Run<'_> {
         let mut value = self.through_outside_wrapper(value);
         for _ in 0..MAX_WRAPPERS {
             let Some(wrapped) =
-                closure_of(&value).and_then(|closure| closure.members.own(Name::from("__wrapped__")))
+                closure_of(&value).and_then(|closure| closure.members.own(name!("__wrapped__")))
             else {
                 break;
             };

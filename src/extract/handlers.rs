@@ -8,7 +8,7 @@ use super::function::closure_of;
 use super::matching::Matched;
 use crate::eval::{Args, ObjectKind, Reason, Site, Term, TermKind, Value};
 use crate::graph::Protocol;
-use crate::ir::Name;
+use crate::ir::{Name, name};
 use crate::source::Language;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl<'p> Run<'p> {
         let term = schema.likeliest().as_term()?;
         let pinned = || {
             let (_, args) = term.as_call()?;
-            let method = args.at(0)?.as_object()?.own(Name::from("method"))?;
+            let method = args.at(0)?.as_object()?.own(name!("method"))?;
             Some(method.as_term()?.as_call()?.1.at(0)?.as_str()?.to_owned())
         };
         term.last_name().map(|name| name.to_string()).or_else(pinned)
@@ -113,7 +113,7 @@ impl<'p> Run<'p> {
         let site = handler.site;
         match handler.method {
             Method::List(protocol) => {
-                let unknown = Value::unknown(Reason::Parameter(Name::from("request")), site);
+                let unknown = Value::unknown(Reason::Parameter(name!("request")), site);
                 let result =
                     self.call_anew(&handler.function, Args { rest: Some(unknown), ..Args::default() }, site);
                 let listed = self.each_present(&result, |run, one| run.listing(one, protocol));
@@ -157,7 +157,7 @@ impl<'p> Run<'p> {
 
     fn handler_arguments(&mut self, passes: &[String], key: Option<Value>, site: Site) -> Args {
         let arguments = self.input(Entity::Arguments, site);
-        let unknown = || Value::unknown(Reason::Parameter(Name::from("context")), site);
+        let unknown = || Value::unknown(Reason::Parameter(name!("context")), site);
         let name = key.unwrap_or_else(unknown);
         let record = |run: &mut Self, fields: &[(&str, &Value)]| {
             let object = run.new_object(ObjectKind::Record, site);

@@ -173,7 +173,9 @@ impl<'p> Run<'p> {
         }?;
         let target =
             if target.is_function() { self.call(&target, Args::default(), matched.site) } else { target };
-        self.listener.host_of(&target)
+        // A Rust struct with no fields is its own instance.
+        let part = if let Value::Class(class) = target.likeliest() { class.outside_part() } else { None };
+        self.listener.host_of(part.as_ref().unwrap_or(&target))
     }
 
     pub fn add_entry(&mut self, host: usize, value: Value, site: Site, adjust: impl FnOnce(&mut Entry)) {

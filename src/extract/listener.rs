@@ -4,13 +4,16 @@ use std::rc::Rc;
 
 use super::Run;
 use super::facts::{Entity, Facts};
+use super::words::{has_word, is_reporting};
 use crate::eval::{
     Args, Call, CallStyle, Closure, Exit, Listener, Mark, Object, Site, Term, TermKind, Value,
     for_each_mention,
 };
 use crate::graph::{EdgeKind, GapKind, HostKind};
 use crate::ir::Name;
+use crate::project::Project;
 use crate::sdk::Action;
+use crate::source::FileId;
 
 impl<'p> Listener<'p> for Facts<'p> {
     fn call(run: &mut Run<'p>, call: &Call) -> Option<Value> {
@@ -49,7 +52,7 @@ impl<'p> Listener<'p> for Facts<'p> {
     }
 
     fn enter(run: &mut Run<'p>, closure: &Rc<Closure>, args: &Args, site: Site) {
-        run.edge((closure.file, Some(closure.id)), EdgeKind::Calls, site);
+        run.call_edge(closure, site);
         run.check_function_call(closure, site);
         run.watch_call_in_case(closure, args);
         run.note_companions(&args.positional);
@@ -120,6 +123,14 @@ impl<'p> Listener<'p> for Facts<'p> {
     fn progress(&self) -> usize {
         self.learned()
     }
+
+    fn holds_definitions(&self, value: &Value) -> bool {
+        self.holds_within(value, 4, &48.into())
+    }
+
+    fn is_background(&self, project: &Project, file: FileId) -> bool {
+        self.unit.is_test && !project.tree().file(file).is_test
+    }
 }
 
 impl Run<'_> {
@@ -133,18 +144,27 @@ impl Run<'_> {
             let mut rules = self.listener.profiles.ending_in(language, name);
             found |= rules
                 .any(|(rule, _)| matches!(rule.call.does, Action::Tool | Action::Add | Action::Handle))
-                || name.to_lowercase().contains("regist");
+                || matches!(name.as_str(), "register" | "registry")
+                || has_word(&name, &["register", "registry"])
+                    && has_word(&name, &["tool", "tools", "all", "mcp"]);
         });
         found && (function.is_some() || self.project.mentions_sdk(site.file))
     }
 
     /// Code that is not followed gets these arguments: it may call, register or offer them.
     fn unmatched_call(&mut self, call: &Call) {
+        let may_matter = |value: &Value| match value {
+            Value::Term(term) => term.tag.is_some(),
+            Value::Null | Value::Bool(_) | Value::Number(_) | Value::Text(_) => false,
+            _ => true,
+        };
+        if !call.args.values().flat_map(Value::options).any(may_matter) {
+            return;
+        }
         let name = call.callee.last_name().unwrap_or_default();
         let is_project_code = !call.callee.is_outside && !matches!(call.callee.kind, TermKind::Method(..));
         let may_register = ["regist", "tool", "Tool", "Regist"].iter().any(|word| name.contains(word));
-        let is_standard =
-            call.callee.path.is_some_and(|path| !path.contains('.')) || super::dispatch::is_reporting(&name);
+        let is_standard = call.callee.path.is_some_and(|path| !path.contains('.')) || is_reporting(&name);
         for value in call.args.values().filter(|_| call.style != CallStyle::Assumed) {
             if let (Some(closure), false) =
                 (super::function::closure_of(value), call.style == CallStyle::Decorator)

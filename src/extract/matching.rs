@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Run;
 use super::facts::Entity;
 use crate::eval::{Args, Call, CallStyle, Site, Term, TermKind, Value};
-use crate::ir::Name;
+use crate::ir::{Name, name};
 use crate::sdk::{Filter, Head, Pattern, Profile, Receiver, Rule, Selector};
 use crate::source::FileId;
 
@@ -41,12 +41,12 @@ impl<'p> Run<'p> {
         let callee = match named.kind {
             // An object that is itself called matches `Type.call`.
             TermKind::Call(..) if named.tag.is_some() => {
-                &Rc::new(Term::new(TermKind::Attr(named.clone(), Name::from("call")), call.site))
+                &Rc::new(Term::new(TermKind::Attr(named.clone(), name!("call")), call.site))
             }
             _ => named,
         };
         let name =
-            if let TermKind::Module(_) = callee.kind { Name::from("default") } else { callee.last_name()? };
+            if let TermKind::Module(_) = callee.kind { name!("default") } else { callee.last_name()? };
         let profiles = self.listener.profiles;
         let language = self.frame().language;
         let candidates = || profiles.ending_in(language, name);

@@ -5,13 +5,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::code::place;
-use crate::eval::Site;
-use crate::graph::{Connection, Endpoint, File, Gap, GapKind, Graph, Host, HostKind, Id, Package, Place};
+use crate::graph::{Connection, Endpoint, File, Graph, Host, HostKind, Id, Package};
 use crate::project::Project;
-use crate::sdk::Profiles;
 
-pub fn merge(project: &Project, profiles: &Profiles, drafts: Vec<Graph>) -> Graph {
+pub fn merge(project: &Project, drafts: impl Iterator<Item = Graph>) -> Graph {
     let mut graph = Graph { files_read: project.files_read(), ..Graph::default() };
     let mut endpoints: IndexMap<Id, Endpoint, FxBuildHasher> = IndexMap::default();
     let mut hosts: IndexMap<Id, Host, FxBuildHasher> = IndexMap::default();
@@ -36,11 +33,11 @@ pub fn merge(project: &Project, profiles: &Profiles, drafts: Vec<Graph>) -> Grap
         graph.gaps.extend(draft.gaps);
     }
     (graph.endpoints, graph.hosts) = (endpoints.into_values().collect(), hosts.into_values().collect());
-    let unread = unread_parts(project, &graph);
+    let unread = super::unread::files(project, &graph);
     graph.gaps.extend(unread);
     give_ids(&mut graph);
     tidy(&mut graph);
-    describe_files(project, profiles, &mut graph);
+    describe_files(project, &mut graph);
     graph
 }
 
@@ -60,63 +57,6 @@ fn absorb(known: &mut Host, other: Host) {
     add_new(&mut known.implicit_tools, other.implicit_tools);
     add_new(&mut known.attached, other.attached);
     add_new(&mut known.transports, other.transports);
-}
-
-fn unread_parts(project: &Project, graph: &Graph) -> Vec<Gap> {
-    let gap = |place, reason, cure: &str, in_test| Gap {
-        place,
-        kind: GapKind::File,
-        reason,
-        cure: cure.to_owned(),
-        pattern: None,
-        host: None,
-        code: None,
-        in_test,
-    };
-    let mut gaps = Vec::new();
-    let tree = project.tree();
-    let with_tools: FxHashSet<_> = graph
-        .endpoints
-        .iter()
-        .filter_map(|tool| Some(tree.file(tree.find(&tool.place.path)?).package))
-        .collect();
-    // Beside readable tools, a minified file that no harness imports is a browser's asset.
-    let is_asset = |file| {
-        with_tools.contains(&tree.file(file).package)
-            && !project.importers(file).iter().any(|&importer| project.is_harness(importer))
-    };
-    for skipped in project.skipped() {
-        if skipped.reason.contains("minified") && tree.find(&skipped.path).is_some_and(is_asset) {
-            continue;
-        }
-        let start = Place { path: Id::from(&skipped.path), line: 1, column: 1, end_line: 1, end_column: 1 };
-        let in_test =
-            project.tree().find(&skipped.path).is_some_and(|file| project.tree().file(file).is_test);
-        gaps.push(gap(
-            start,
-            format!("this file was not read: {}", skipped.reason),
-            "Analyse its source instead, or exclude it if it has no tools.",
-            in_test,
-        ));
-    }
-    for &file in project.harness().iter().filter(|&&file| {
-        project.mentions_sdk(file)
-            || project.imports_of(file).iter().any(|&imported| project.mentions_sdk(imported))
-    }) {
-        if let Some(problem) = project.module(file).problems.first() {
-            let (at, reason) = (
-                place(project, Site { file, span: problem.span }),
-                format!("part of this file was not read: {}", problem.reason),
-            );
-            gaps.push(gap(
-                at,
-                reason,
-                "Mend the syntax, or exclude the file if it has no tools.",
-                project.tree().file(file).is_test,
-            ));
-        }
-    }
-    gaps
 }
 
 /// For each plain id with its scope, the id and the scoped id. Tests yield the plain id to the application.
@@ -243,7 +183,7 @@ fn tidy(graph: &mut Graph) {
         .retain(|gap| gap.host.is_none() || causes.insert((gap.host, gap.place.path, gap.reason.clone())));
 }
 
-fn describe_files(project: &Project, profiles: &Profiles, graph: &mut Graph) {
+fn describe_files(project: &Project, graph: &mut Graph) {
     let tree = project.tree();
     let with_code = graph.code.iter().filter_map(|code| tree.find(&code.place.path));
     let files: BTreeSet<_> = project.harness().iter().copied().chain(with_code).collect();
@@ -258,16 +198,11 @@ fn describe_files(project: &Project, profiles: &Profiles, graph: &mut Graph) {
             hash: project.hash(id),
         });
         if packages.insert(file.package) {
-            let own_profiles = profiles.all().iter().filter(|profile| profile.language == file.language);
             graph.packages.push(Package {
                 folder,
                 name: package.name.clone(),
-                is_library: package.is_library,
+
                 commands: package.commands.iter().map(|(command, _)| command.clone()).collect(),
-                sdks: own_profiles
-                    .filter_map(|profile| tree.dependency(id, profile.sdk()))
-                    .cloned()
-                    .collect(),
             });
         }
     }

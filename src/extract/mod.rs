@@ -31,13 +31,18 @@ mod serving;
 mod shapes;
 mod subclasses;
 mod units;
+mod unread;
+mod words;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
 use crate::config::{Config, ConfigError};
 use crate::eval::Evaluator;
 use crate::graph::Graph;
-use crate::project::{LoadOptions, Project};
+use crate::project::{LoadOptions, Project, Reader};
 use crate::sdk::Profiles;
 use crate::source::SourceTree;
 use facts::Facts;
@@ -55,18 +60,22 @@ pub fn extract(
     options: &LoadOptions,
 ) -> Result<(Graph, Project), ConfigError> {
     let profiles = Profiles::load(config)?;
-    let project = Project::load(tree, &profiles.scan(), options);
+    let project = Project::load(tree, &profiles.scan(config), options);
     let units = units::plan(&project);
-    let draft = |unit: &Unit| {
+    let draft = |(number, unit): (u32, &Unit)| {
         let files = unit.files.iter().map(|&file| (project.tree().file(file).path, unit.is_test));
-        fault::contain(files, || evaluate(&project, &profiles, unit))
+        let work = || project.remembered(number, |reader| evaluate(reader, &profiles, unit));
+        (number, fault::contain(files, work))
     };
-    let drafts = units.par_iter().with_max_len(1).map(draft).collect();
-    let graph = merge::merge(&project, &profiles, drafts);
-    Ok((graph, project))
+    // The largest first, so that no thread is left alone with a big unit at the end.
+    let size = |unit: &Unit| unit.files.iter().map(|&file| project.size(file)).sum::<usize>();
+    let mut queue: Vec<_> = (0..).zip(&units).collect();
+    queue.sort_by_cached_key(|(_, unit)| Reverse(size(unit)));
+    let drafts: BTreeMap<u32, Graph> = queue.into_iter().par_bridge().map(draft).collect();
+    Ok((merge::merge(&project, drafts.into_values()), project))
 }
 
-fn evaluate(project: &Project, profiles: &Profiles, unit: &Unit) -> Graph {
+fn evaluate(project: &Reader, profiles: &Profiles, unit: &Unit) -> Graph {
     let Some(&first) = unit.files.first() else { return Graph::default() };
     let mut run = Run::new(project, first, Facts::new(profiles, unit));
     for file in unit.entry_points_first(project) {

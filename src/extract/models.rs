@@ -8,7 +8,7 @@ use super::hosts::{ALLOWED_TOOLS, INSTRUCTIONS, TOOLS};
 use super::matching::Matched;
 use crate::eval::{Firmness, Value};
 use crate::graph::{HostKind, ModelCall, Setting};
-use crate::ir::Name;
+use crate::ir::{Name, name};
 
 #[derive(Clone, Default)]
 pub struct Model {
@@ -63,7 +63,7 @@ impl<'p> Run<'p> {
         if let Some(object) = agent.and_then(|agent| self.listener.hosts[agent].object.clone())
             && let Some(given) = self.select(matched, &matched.rule.call.model)
         {
-            object.set_field(Name::from("model"), given);
+            object.set_field(name!("model"), given);
         }
         let is_request = matched.rule.call.does == crate::sdk::Action::Request;
         let ids: Vec<Option<Setting>> = match &model.id {

@@ -75,6 +75,11 @@ fn is_setting(value: &Value) -> bool {
         .any(|term| term.find(&mut |term| is_set_by_user(term).then_some(())).is_some())
 }
 
+/// Whether a value is a part of a parameter that no known caller passes.
+pub fn lacks_caller(value: &Value) -> bool {
+    value.as_term().is_some_and(|term| matches!(term.root().kind, TermKind::Unknown(Reason::Parameter(_))))
+}
+
 /// The known parts of a text, with `hole` for the others.
 pub fn with_holes(value: &Value, hole: &str) -> Option<String> {
     match value.likeliest() {

@@ -19,7 +19,11 @@ pub const HANDLER_KEYS: &[&str] = &[
 
 impl<'p> Run<'p> {
     pub fn note_shape(&mut self, object: &Rc<Object>) {
-        if object.class.is_some() || object.has("description") && (object.has("name") || object.has("id")) {
+        let is_described = object.has("description") && (object.has("name") || object.has("id"));
+        if is_described && SURE_SCHEMA_KEYS.iter().chain(OTHER_SCHEMA_KEYS).any(|key| object.has(key)) {
+            self.listener.lookalikes.insert(object.at);
+        }
+        if object.class.is_some() || is_described {
             let is_data =
                 |class: &Rc<crate::eval::Class>| !class.outside_bases().iter().any(|base| base.tag.is_some());
             if self.reports(object.at.file)

@@ -1,7 +1,9 @@
 //! Finds the commit that a change is compared with.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
+
+use crate::source;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BaseError {
@@ -53,10 +55,7 @@ fn cause(root: &Path, name: &str, otherwise: fn(String) -> BaseError) -> BaseErr
 }
 
 fn git(root: &Path, arguments: &[&str]) -> Result<Output, BaseError> {
-    let mut command = Command::new("git");
-    command.arg("-C").arg(root).args(arguments).env("GIT_NO_LAZY_FETCH", "1");
-    // A hook sets these relative to another folder.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").output().map_err(BaseError::NoGit)
+    source::git(root).args(arguments).output().map_err(BaseError::NoGit)
 }
 
 fn answer(output: &Output) -> Option<String> {

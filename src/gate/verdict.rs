@@ -1,7 +1,7 @@
 //! Sorts findings into those that count against a run and those that are excused.
 
 use super::{Baseline, BaselineEntry, Side, novelty};
-use crate::rules::{Finding, Level};
+use crate::rules::{self, Finding, Level};
 
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -40,6 +40,7 @@ impl Verdict {
                 verdict.findings.push(finding.clone());
             }
         }
+        rules::bound(&mut verdict.findings);
         verdict.stale = baseline.entries().collect();
         verdict
     }

@@ -83,6 +83,18 @@ pub enum SinkKind {
     Path,
 }
 
+impl SinkKind {
+    /// What an argument is spliced into.
+    pub fn noun(self) -> &'static str {
+        match self {
+            SinkKind::Shell => "a shell line",
+            SinkKind::Sql => "SQL text",
+            SinkKind::Code => "evaluated code",
+            SinkKind::Path => "a path",
+        }
+    }
+}
+
 /// A free-text argument of a tool is spliced into something that a sink interprets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flow {

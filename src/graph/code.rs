@@ -1,4 +1,4 @@
-//! Modules, classes and functions, and the edges between them.
+//! Modules and functions, and the edges between them.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,6 @@ use crate::source::Language;
 #[serde(rename_all = "snake_case")]
 pub enum CodeKind {
     Module,
-    Class,
     Function,
     Method,
     Test,
@@ -37,10 +36,6 @@ pub enum EdgeKind {
     FlowsTo,
     /// Code runs an agent.
     RunsAgent,
-    Contains,
-    Imports,
-    Instantiates,
-    Extends,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

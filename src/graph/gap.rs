@@ -33,3 +33,11 @@ pub struct Gap {
     pub code: Option<Id>,
     pub in_test: bool,
 }
+
+impl Gap {
+    /// A file was not read in full.
+    pub fn in_file(place: Place, reason: String, cure: &str, in_test: bool) -> Self {
+        let (kind, cure) = (GapKind::File, cure.to_owned());
+        Self { place, kind, reason, cure, pattern: None, host: None, code: None, in_test }
+    }
+}

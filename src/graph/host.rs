@@ -26,8 +26,6 @@ pub struct Host {
     pub kind: HostKind,
     pub name: String,
     pub framework: String,
-    /// The package of the SDK that made it, such as `fastmcp`.
-    pub sdk: String,
     /// The provider whose limits apply, if one is known: `openai`, `anthropic`, `gemini`, `bedrock`.
     pub provider: Option<String>,
     pub place: Place,

@@ -65,9 +65,7 @@ pub struct File {
 pub struct Package {
     pub folder: ustr::Ustr,
     pub name: Option<String>,
-    pub is_library: bool,
+
     /// The commands that it installs.
     pub commands: Vec<String>,
-    /// The SDKs among its dependencies.
-    pub sdks: Vec<crate::source::Dependency>,
 }

@@ -16,6 +16,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn start_of(path: Ustr) -> Self {
+        Self { path, line: 1, column: 1, end_line: 1, end_column: 1 }
+    }
+
     pub fn contains(&self, other: &Place) -> bool {
         self.path == other.path
             && (self.line, self.column) <= (other.line, other.column)
@@ -39,6 +43,16 @@ pub enum Confidence {
     /// A literal.
     #[default]
     Exact = 3,
+}
+
+impl Confidence {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Confidence::Heuristic => "heuristic",
+            Confidence::Resolved => "resolved",
+            Confidence::Exact => "exact",
+        }
+    }
 }
 
 /// Text that a model reads: a description or instructions.

@@ -103,10 +103,25 @@ impl<'g> Reach<'g> {
         reached
     }
 
-    /// Finds the ways to wanted effects for all handlers in one pass. Guessed calls are not followed.
+    /// The calls that were seen to lead to several functions.
+    fn forks(&self) -> FxHashSet<Place> {
+        let mut first = FxHashMap::default();
+        let calls = self.graph.edges.iter().filter(|edge| edge.kind == EdgeKind::Calls);
+        let forks = calls.filter(|edge| *first.entry(edge.place).or_insert(edge.dst) != edge.dst);
+        forks.map(|edge| edge.place).collect()
+    }
+
+    /// Finds the ways to wanted effects for all handlers in one pass. Guessed calls are not followed,
+    /// nor those whose target depends on who called the code around them.
     pub fn routes<F: Fn(&Effect) -> bool>(&self, is_wanted: F) -> Routes<'_, 'g, F> {
         let mut callers = FxHashMap::<Id, Vec<&Edge>>::default();
-        for edge in self.graph.edges.iter().filter(|edge| runs_code(edge) && is_sure(edge)) {
+        let forks = self.forks();
+        for edge in self
+            .graph
+            .edges
+            .iter()
+            .filter(|edge| runs_code(edge) && is_sure(edge) && !forks.contains(&edge.place))
+        {
             callers.entry(edge.dst).or_default().push(edge);
         }
         let mut next = FxHashMap::default();
@@ -146,7 +161,7 @@ impl<'g, F: Fn(&Effect) -> bool> Routes<'_, 'g, F> {
 }
 
 fn runs_code(edge: &Edge) -> bool {
-    matches!(edge.kind, EdgeKind::Calls | EdgeKind::ReferencesFn | EdgeKind::Instantiates)
+    matches!(edge.kind, EdgeKind::Calls | EdgeKind::ReferencesFn)
 }
 
 fn is_sure(edge: &Edge) -> bool {

@@ -11,6 +11,7 @@ use super::Place;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Schema {
+    #[serde(with = "in_any_format")]
     pub json: serde_json::Value,
     pub place: Place,
     /// Where properties were written, by JSON pointer: `/properties/tags`.
@@ -21,6 +22,11 @@ pub struct Schema {
 
 pub const UNKNOWN: &str = "x-unknown";
 pub const PARTIAL: &str = "x-partial";
+
+/// A key as one step of a JSON pointer.
+pub fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
 
 impl Schema {
     /// The names of the top-level properties, or none if the schema was not worked out.
@@ -50,5 +56,22 @@ impl Schema {
         let nearest =
             self.places.iter().filter(|(known, _)| around(known)).max_by_key(|(known, _)| known.len());
         nearest.map_or(self.place, |(_, place)| *place)
+    }
+}
+
+/// A binary format cannot say what shape a value has, so there JSON is kept as text.
+mod in_any_format {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+    use serde_json::Value;
+
+    pub fn serialize<S: Serializer>(json: &Value, out: S) -> Result<S::Ok, S::Error> {
+        if out.is_human_readable() { json.serialize(out) } else { out.serialize_str(&json.to_string()) }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
+        if input.is_human_readable() {
+            return Value::deserialize(input);
+        }
+        serde_json::from_str(<&str>::deserialize(input)?).map_err(de::Error::custom)
     }
 }

@@ -18,6 +18,15 @@ pub use stmt::{Arm, Block, Pattern, Stmt, StmtKind};
 /// An interned identifier.
 pub type Name = ustr::Ustr;
 
+/// The [`Name`] of a literal, interned once: interning takes a hash and a lock.
+macro_rules! name {
+    ($text:expr) => {{
+        static NAME: std::sync::LazyLock<$crate::ir::Name> = std::sync::LazyLock::new(|| $text.into());
+        *NAME
+    }};
+}
+pub(crate) use name;
+
 /// An index into [`Module::functions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionId(pub u32);

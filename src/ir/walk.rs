@@ -1,6 +1,8 @@
 //! Visits the expressions of a block, without entering the functions and classes that it defines.
 
-use super::{Argument, Block, Clause, Entry, Expr, ExprKind, Pattern, Stmt, StmtKind};
+use super::{
+    Argument, Block, Clause, Entry, Expr, ExprKind, ImportId, Module, Name, Pattern, Span, Stmt, StmtKind,
+};
 
 /// What a walk reports, each node before its parts.
 pub trait Visitor<'ir> {
@@ -11,6 +13,13 @@ pub trait Visitor<'ir> {
 impl<'ir, F: FnMut(&'ir Expr)> Visitor<'ir> for F {
     fn expr(&mut self, expr: &'ir Expr) {
         self(expr);
+    }
+}
+
+/// The top level, and the body of every function.
+pub fn module<'ir>(module: &'ir Module, visitor: &mut impl Visitor<'ir>) {
+    for body in [&module.body].into_iter().chain(module.functions.iter().map(|function| &function.body)) {
+        block(body, visitor);
     }
 }
 
@@ -152,5 +161,25 @@ fn clauses<'ir>(all: &'ir [Clause], visitor: &mut impl Visitor<'ir>) {
     for clause in all {
         let (Clause::For(_, value) | Clause::If(value)) = clause;
         expr(value, visitor);
+    }
+}
+
+/// Collects the imports that run, each with the member that it takes.
+#[derive(Default)]
+pub struct Imports(pub Vec<(ImportId, Option<Name>, Span)>);
+
+impl Visitor<'_> for Imports {
+    fn stmt(&mut self, statement: &Stmt) {
+        match statement.kind {
+            StmtKind::Import { import, member, .. } => self.0.push((import, member, statement.span)),
+            StmtKind::ImportAll(import) => self.0.push((import, None, statement.span)),
+            _ => {}
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        if let ExprKind::Import(import) = expr.kind {
+            self.0.push((import, None, expr.span));
+        }
     }
 }

@@ -94,3 +94,41 @@ pub fn branches(arms: Vec<Arm>, otherwise: Option<Block>, span: Span) -> Option<
     };
     Some(Stmt { kind, span })
 }
+
+/// The operator for a symbol that means the same in every language. Division is none: it depends on the types.
+pub fn operator(symbol: &str) -> Option<BinaryOp> {
+    Some(match symbol {
+        "+" => BinaryOp::Add,
+        "-" => BinaryOp::Subtract,
+        "*" => BinaryOp::Multiply,
+        "%" => BinaryOp::Modulo,
+        "|" => BinaryOp::BitOr,
+        "==" | "===" => BinaryOp::Equal,
+        "<" => BinaryOp::Less,
+        "<=" => BinaryOp::LessOrEqual,
+        ">" => BinaryOp::Greater,
+        ">=" => BinaryOp::GreaterOrEqual,
+        "in" => BinaryOp::In,
+        "instanceof" => BinaryOp::InstanceOf,
+        "&&" | "and" => BinaryOp::And,
+        "||" | "or" => BinaryOp::Or,
+        "??" => BinaryOp::Coalesce,
+        _ => return None,
+    })
+}
+
+pub fn operation(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
+    match operator(symbol) {
+        Some(operator) => binary(operator, left, right, span),
+        None if symbol.starts_with("!=") => not(binary(BinaryOp::Equal, left, right, span), span),
+        None => Expr::new(ExprKind::Opaque(Box::new([left, right])), span),
+    }
+}
+
+/// The same where `/` does not round: in Python and JavaScript.
+pub fn dynamic_operation(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
+    match symbol {
+        "/" => binary(BinaryOp::Divide, left, right, span),
+        _ => operation(symbol, left, right, span),
+    }
+}

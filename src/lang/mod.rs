@@ -87,6 +87,11 @@ impl Resolver {
         self
     }
 
+    /// Hashes what resolution depends on, apart from the tree's files and packages.
+    pub fn hash_settings(&self, hasher: &mut impl std::hash::Hasher) {
+        self.typescript.hash_settings(hasher);
+    }
+
     pub fn resolve(&self, from: FileId, specifier: &str) -> Resolution {
         match self.files[from.0 as usize].0 {
             Language::Python => self.python.resolve(from, specifier),

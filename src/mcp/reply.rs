@@ -5,6 +5,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
 
 use super::params::Common;
+use crate::graph::pointer_step;
 use crate::report::answers::Answer;
 use crate::report::text::{clipped, plain};
 
@@ -73,7 +74,7 @@ fn capped(value: &Value, limit: usize, pointer: &str, omitted: &mut Map<String, 
         }
         Value::Object(fields) => {
             let given = fields.iter().filter(|(_, field)| !field.is_null());
-            let inner = |key: &str| format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
+            let inner = |key: &str| format!("{pointer}/{}", pointer_step(key));
             given.map(|(key, field)| (key.as_str(), capped(field, limit, &inner(key), omitted))).collect()
         }
         _ => value.clone(),

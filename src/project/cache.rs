@@ -1,14 +1,15 @@
-//! Keeps surveys and modules between runs, in one file for each root.
+//! Keeps surveys, modules and outcomes between runs, in one file for each root.
 //!
 //! A file is written beside its target and renamed, so concurrent runs see the old one or the new one.
 //! The cache only saves time: when anything about it fails, the run goes on without it.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
@@ -16,7 +17,7 @@ use ustr::Ustr;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Scan;
-use super::pack::{Pack, Record};
+use super::pack::{Outcome, Pack, Record};
 use super::parse::Parsed;
 use super::survey::Survey;
 use crate::ir::Module;
@@ -69,21 +70,40 @@ impl Cache {
         postcard::from_bytes(self.module_bytes(file, hash)?).ok()
     }
 
+    pub fn has_module(&self, file: &SourceFile, hash: u128) -> bool {
+        self.module_bytes(file, hash).is_some_and(|bytes| !bytes.is_empty())
+    }
+
+    pub fn outcome(&self, shape: u128, key: u32) -> Option<(&Outcome, &[u8])> {
+        self.pack.outcome(key).filter(|(outcome, _)| outcome.shape == shape)
+    }
+
     fn module_bytes(&self, file: &SourceFile, hash: u128) -> Option<&[u8]> {
         let (record, module) = self.pack.get(file.path)?;
         (record.survey.hash == hash && record.is_test == file.is_test).then_some(module)
     }
 
     /// A revision reads what the working tree has stored, and leaves it as it is.
-    pub fn save(&self, tree: &SourceTree, surveys: &[Survey], modules: &[OnceLock<Parsed>]) {
+    pub fn save(
+        &self,
+        tree: &SourceTree,
+        surveys: &[Survey],
+        modules: Vec<Option<Parsed>>,
+        shape: u128,
+        new_outcomes: &[(Outcome, Vec<u8>)],
+    ) {
         if tree.is_revision() {
             return;
         }
-        let new_module = |at: usize| modules[at].get().filter(|parsed| parsed.is_new);
+
         let is_stored = |(at, file): (usize, &SourceFile)| {
-            self.survey(file.path) == Some(&surveys[at]) && new_module(at).is_none()
+            self.survey(file.path) == Some(&surveys[at])
+                && modules[at].as_ref().is_none_or(|parsed| !parsed.is_new)
         };
-        if self.pack.file_count() == surveys.len() && tree.files().iter().enumerate().all(is_stored) {
+        if new_outcomes.is_empty()
+            && self.pack.file_count() == surveys.len()
+            && tree.files().iter().enumerate().all(is_stored)
+        {
             File::options()
                 .append(true)
                 .open(&self.path)
@@ -91,23 +111,27 @@ impl Cache {
                 .ok();
             return;
         }
-        let entry = |(at, file): (usize, &SourceFile)| {
-            let module = match new_module(at) {
+        let entry = |(at, parsed): (usize, Option<Parsed>)| {
+            let file = &tree.files()[at];
+            let module = match parsed.filter(|parsed| parsed.is_new) {
                 Some(parsed) => Cow::Owned(postcard::to_stdvec(&parsed.module).unwrap_or_default()),
                 None => Cow::Borrowed(self.module_bytes(file, surveys[at].hash).unwrap_or_default()),
             };
             (Record { path: file.path, is_test: file.is_test, survey: surveys[at].clone() }, module)
         };
-        let entries: Vec<_> = tree.files().par_iter().enumerate().map(entry).collect();
-        self.write(&entries).ok();
+        let entries: Vec<_> = modules.into_par_iter().enumerate().map(entry).collect();
+        let kept = self.pack.outcome_keys().filter_map(|key| self.outcome(shape, key));
+        let new = new_outcomes.iter().map(|(outcome, bytes)| (outcome, bytes.as_slice()));
+        let outcomes: BTreeMap<_, _> = kept.chain(new).map(|entry| (entry.0.key, entry)).collect();
+        self.write(&entries, &Vec::from_iter(outcomes.into_values())).ok();
         evict(&self.folder, MAX_CACHE_BYTES).ok();
     }
 
-    fn write(&self, entries: &[(Record, Cow<'_, [u8]>)]) -> io::Result<()> {
+    fn write(&self, entries: &[(Record, Cow<'_, [u8]>)], outcomes: &[(&Outcome, &[u8])]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let partial = tempfile::Builder::new().suffix(PARTIAL_SUFFIX).tempfile_in(&self.folder)?;
         let mut out = BufWriter::with_capacity(1 << 18, partial.as_file());
-        Pack::write(&mut out, self.key, entries)?;
+        Pack::write(&mut out, self.key, entries, outcomes)?;
         out.flush()?;
         drop(out);
         partial.persist(&self.path)?;

@@ -8,25 +8,32 @@ mod cache;
 mod imports;
 mod pack;
 mod parse;
+mod reader;
 mod sdks;
 mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
+use std::hash::Hash;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use ustr::Ustr;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::ir::Module;
 use crate::lang::{Resolution, Resolver};
 use crate::source::{FileId, Language, Skipped, SourceTree};
 use cache::Cache;
 use imports::Imports;
+use pack::Outcome;
 use parse::Parsed;
+pub use reader::Reader;
 use sdks::Sdks;
 use survey::{Survey, Surveyor};
 
@@ -40,6 +47,8 @@ pub struct Scan {
     pub published: Vec<(Language, String)>,
     /// Text that marks the shape of a tool: `inputSchema`.
     pub words: Vec<String>,
+    /// The user's profiles as text. No result outlives a change to them.
+    pub own_profiles: String,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,6 +68,10 @@ pub struct Project {
     modules: Vec<OnceLock<Parsed>>,
     skipped: Vec<Skipped>,
     cache: Option<Cache>,
+    /// A hash of all that can be asked about the project without reading a file.
+    shape: u128,
+    /// What [`Self::remembered`] has worked out in this run.
+    outcomes: Mutex<Vec<(Outcome, Vec<u8>)>>,
 }
 
 impl Project {
@@ -68,37 +81,38 @@ impl Project {
     }
 
     fn load_with(tree: SourceTree, scan: &Scan, all_files: bool, cache_folder: Option<&Path>) -> Self {
-        parse::in_parallel(|| {
-            let (resolver, cache) = rayon::join(
-                || Resolver::new(&tree).assuming_installed(&scan.packages),
-                || cache_folder.and_then(|folder| Cache::open(folder, &tree, scan)),
-            );
-            let sdks = Sdks::new(&tree, &resolver, scan);
-            let surveyor = Surveyor::new(&tree, &scan.words, cache.as_ref(), SystemTime::now());
-            let surveys: Vec<_> = all_ids(&tree).map(|id| surveyor.survey(id)).collect();
-            let mut project = Self {
-                modules: surveys.iter().map(|_| OnceLock::new()).collect(),
-                imports: Imports::default(),
-                harness: Vec::new(),
-                skipped: Vec::new(),
-                tree,
-                resolver,
-                sdks,
-                surveys,
-                cache,
-            };
-            project.imports = Imports::new(&project);
-            for id in (0..project.surveys.len() as u32).map(FileId) {
-                let is_test = |id: FileId| project.tree.file(id).is_test;
-                if is_test(id) && project.importers(id).iter().any(|&importer| !is_test(importer)) {
-                    project.tree.reconsider_imported(id);
-                }
+        let (resolver, cache) = rayon::join(
+            || Resolver::new(&tree).assuming_installed(&scan.packages),
+            || cache_folder.and_then(|folder| Cache::open(folder, &tree, scan)),
+        );
+        let sdks = Sdks::new(&tree, &resolver, scan);
+        let surveyor = Surveyor::new(&tree, &scan.words, cache.as_ref(), SystemTime::now());
+        let surveys: Vec<_> = all_ids(&tree).map(|id| surveyor.survey(id)).collect();
+        let mut project = Self {
+            modules: surveys.iter().map(|_| OnceLock::new()).collect(),
+            imports: Imports::default(),
+            harness: Vec::new(),
+            skipped: Vec::new(),
+            tree,
+            resolver,
+            sdks,
+            surveys,
+            cache,
+            shape: 0,
+            outcomes: Mutex::default(),
+        };
+        project.imports = Imports::new(&project);
+        for id in (0..project.surveys.len() as u32).map(FileId) {
+            let is_test = |id: FileId| project.tree.file(id).is_test;
+            if is_test(id) && project.importers(id).iter().any(|&importer| !is_test(importer)) {
+                project.tree.reconsider_imported(id);
             }
-            project.skipped = project.find_skipped();
-            project.harness = project.choose_harness(all_files);
-            project.parse_harness();
-            project
-        })
+        }
+        project.skipped = project.find_skipped();
+        project.harness = project.choose_harness(all_files);
+        project.shape = project.hash_shape(scan);
+        project.parse_harness();
+        project
     }
 
     fn choose_harness(&self, all_files: bool) -> Vec<FileId> {
@@ -107,13 +121,28 @@ impl Project {
         self.imports.with_importers(seeds.collect(), is_eligible)
     }
 
+    fn hash_shape(&self, scan: &Scan) -> u128 {
+        let mut hasher = Xxh3::new();
+        (&scan.own_profiles, self.tree.packages(), &self.harness).hash(&mut hasher);
+        self.resolver.hash_settings(&mut hasher);
+        for (id, file) in (0..).map(FileId).zip(self.tree.files()) {
+            (file.path.as_str(), file.is_test, file.package, &self.survey(id).refusal).hash(&mut hasher);
+            (self.imports_of(id), self.mentions_sdk(id), self.is_sdk_internal(id)).hash(&mut hasher);
+        }
+        hasher.digest128()
+    }
+
     /// The largest first, so that no thread is left alone with a big file at the end.
+    /// What the cache has is left there until it is needed.
     fn parse_harness(&self) {
-        let mut queue = self.harness.clone();
-        queue.sort_by_key(|&id| Reverse(self.survey(id).size));
-        queue.into_iter().par_bridge().for_each(|id| {
-            self.modules[id.0 as usize].get_or_init(|| self.parse(id));
-        });
+        let is_cached = |id: FileId| {
+            self.cache
+                .as_ref()
+                .is_some_and(|cache| cache.has_module(self.tree.file(id), self.survey(id).hash))
+        };
+        let mut queue: Vec<_> = self.harness.iter().copied().filter(|&id| !is_cached(id)).collect();
+        queue.sort_by_key(|&id| Reverse(self.size(id)));
+        queue.into_iter().par_bridge().for_each(|id| _ = self.parsed(id));
     }
 
     fn find_skipped(&self) -> Vec<Skipped> {
@@ -133,8 +162,42 @@ impl Project {
         &self.surveys[id.0 as usize]
     }
 
-    fn parse(&self, id: FileId) -> Parsed {
-        parse::parse(&self.tree, id, self.survey(id), self.cache.as_ref())
+    fn parsed(&self, id: FileId) -> &Parsed {
+        let parse = || parse::parse(&self.tree, id, self.survey(id), self.cache.as_ref());
+        self.modules[id.0 as usize].get_or_init(parse)
+    }
+
+    /// The result of `work`, or that of an earlier run if nothing that it read then has changed.
+    /// `key` stands for the work among all that is done on a project of this shape.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        key: u32,
+        work: impl FnOnce(&Reader) -> T,
+    ) -> T {
+        let stored = self.cache.as_ref().and_then(|cache| cache.outcome(self.shape, key));
+        let valid = stored.filter(|(outcome, _)| outcome.inputs.are_unchanged(self));
+        if let Some(result) = valid.and_then(|(_, bytes)| postcard::from_bytes(bytes).ok()) {
+            return result;
+        }
+        let reader = Reader::new(self);
+        let result = work(&reader);
+        if self.cache.is_some()
+            && !self.tree.is_revision()
+            && let (Some(inputs), Ok(bytes)) = (reader.inputs(), postcard::to_stdvec(&result))
+            && let Ok(mut outcomes) = self.outcomes.lock()
+        {
+            outcomes.push((Outcome { shape: self.shape, key, inputs }, bytes));
+        }
+        result
+    }
+
+    /// In bytes.
+    pub fn size(&self, id: FileId) -> usize {
+        self.survey(id).size
+    }
+
+    pub fn is_minified(&self, id: FileId) -> bool {
+        self.survey(id).refusal.as_ref().is_some_and(|refusal| refusal.is_minified)
     }
 
     pub fn tree(&self) -> &SourceTree {
@@ -147,7 +210,7 @@ impl Project {
 
     /// Parsed on first use. A file that cannot be read is an empty module with a problem.
     pub fn module(&self, id: FileId) -> &Module {
-        &self.modules[id.0 as usize].get_or_init(|| parse::on_large_stack(|| self.parse(id))).module
+        &self.parsed(id).module
     }
 
     /// In the order of their paths.
@@ -209,10 +272,14 @@ impl Project {
         &self.skipped
     }
 
-    /// Keeps what was scanned and parsed for the next run. Call it once evaluation has asked for its modules.
-    pub fn save_cache(&self) {
-        if let Some(cache) = &self.cache {
-            parse::in_parallel(|| cache.save(&self.tree, &self.surveys, &self.modules));
+    /// Keeps what was scanned, parsed and worked out for the next run, and frees the modules.
+    /// Call it once evaluation is over.
+    pub fn save_cache(&mut self) {
+        let modules = self.modules.iter_mut().map(OnceLock::take).collect();
+        let outcomes = self.outcomes.get_mut().map(std::mem::take).unwrap_or_default();
+        match &self.cache {
+            Some(cache) => cache.save(&self.tree, &self.surveys, modules, self.shape, &outcomes),
+            None => Vec::into_par_iter(modules).for_each(drop),
         }
     }
 }

@@ -1,15 +1,17 @@
-//! The format of a cache file: a checksum, an index of files, then their serialised modules.
+//! The format of a cache file: a checksum, an index of files and outcomes, then the bytes of each.
 
 use std::io::{self, Write};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use ustr::{Ustr, UstrMap};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use super::reader::Inputs;
 use super::survey::Survey;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -18,8 +20,17 @@ pub struct Record {
     pub survey: Survey,
 }
 
+/// Says what a stored result stands for.
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    pub shape: u128,
+    pub key: u32,
+    pub inputs: Inputs,
+}
+
 #[derive(Default)]
 pub struct Pack {
+    outcomes: FxHashMap<u32, (Outcome, Range<usize>)>,
     records: UstrMap<(Record, Range<usize>)>,
     bytes: Vec<u8>,
 }
@@ -32,22 +43,35 @@ impl Pack {
         if header != (VERSION, key) || u128::from_le_bytes(*checksum) != xxh3_128(body) {
             return None;
         }
-        let (index, modules) = postcard::take_from_bytes::<Vec<(Record, usize)>>(rest).ok()?;
-        let mut start = bytes.len() - modules.len();
-        let mut records = UstrMap::default();
-        for (record, length) in index {
+        type Index = (Vec<(Record, usize)>, Vec<(Outcome, usize)>);
+        let ((files, outcomes), contents) = postcard::take_from_bytes::<Index>(rest).ok()?;
+        let mut start = bytes.len() - contents.len();
+        let mut next = |length: usize| {
             let end = start.checked_add(length).filter(|&end| end <= bytes.len())?;
-            records.insert(record.path, (record, start..end));
-            start = end;
-        }
-        Some(Self { records, bytes })
+            Some(std::mem::replace(&mut start, end)..end)
+        };
+        let records = files.into_iter().map(|(record, length)| Some((record.path, (record, next(length)?))));
+        let records = records.collect::<Option<_>>()?;
+        let outcomes = outcomes.into_iter().map(|(it, length)| Some((it.key, (it, next(length)?))));
+        Some(Self { records, outcomes: outcomes.collect::<Option<_>>()?, bytes })
     }
 
     /// Each record comes with its serialised module, which is empty for a file that was only scanned.
-    pub fn write(out: &mut impl Write, key: u128, files: &[(Record, impl AsRef<[u8]>)]) -> io::Result<()> {
-        let index: Vec<_> = files.iter().map(|(record, module)| (record, module.as_ref().len())).collect();
+    pub fn write(
+        out: &mut impl Write,
+        key: u128,
+        files: &[(Record, impl AsRef<[u8]>)],
+        outcomes: &[(&Outcome, &[u8])],
+    ) -> io::Result<()> {
+        let index: (Vec<_>, Vec<_>) = (
+            files.iter().map(|(record, module)| (record, module.as_ref().len())).collect(),
+            outcomes.iter().map(|(outcome, bytes)| (outcome, bytes.len())).collect(),
+        );
         let head = postcard::to_stdvec(&(VERSION, key, index)).map_err(io::Error::other)?;
-        let parts = || [head.as_slice()].into_iter().chain(files.iter().map(|(_, module)| module.as_ref()));
+        let parts = || {
+            let modules = files.iter().map(|(_, module)| module.as_ref());
+            [head.as_slice()].into_iter().chain(modules).chain(outcomes.iter().map(|(_, bytes)| *bytes))
+        };
         let mut checksum = Xxh3::new();
         parts().for_each(|part| checksum.update(part));
         out.write_all(&checksum.digest128().to_le_bytes())?;
@@ -56,6 +80,14 @@ impl Pack {
 
     pub fn get(&self, path: Ustr) -> Option<(&Record, &[u8])> {
         self.records.get(&path).map(|(record, module)| (record, &self.bytes[module.clone()]))
+    }
+
+    pub fn outcome(&self, key: u32) -> Option<(&Outcome, &[u8])> {
+        self.outcomes.get(&key).map(|(outcome, range)| (outcome, &self.bytes[range.clone()]))
+    }
+
+    pub fn outcome_keys(&self) -> impl Iterator<Item = u32> {
+        self.outcomes.keys().copied()
     }
 
     pub fn file_count(&self) -> usize {

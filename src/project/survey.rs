@@ -24,11 +24,12 @@ pub struct Survey {
 }
 
 /// Why a file will not be parsed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Refusal {
     pub reason: String,
     /// The survey still tells whether it may hold tools.
     pub was_scanned: bool,
+    pub is_minified: bool,
 }
 
 pub fn hash(text: &str) -> u128 {
@@ -70,7 +71,7 @@ impl<'a> Surveyor<'a> {
             Err(error) => {
                 // `.ts` is also the extension of MPEG video.
                 let was_scanned = matches!(error, SourceError::Binary { .. }) && file.path.ends_with(".ts");
-                let refusal = Refusal { reason: error.reason().to_owned(), was_scanned };
+                let refusal = Refusal { reason: error.reason().to_owned(), was_scanned, is_minified: false };
                 return Survey { refusal: Some(refusal), ..Survey::default() };
             }
         };
@@ -90,7 +91,11 @@ impl<'a> Surveyor<'a> {
             has_word: specifiers.is_err() || self.words.as_ref().is_none_or(|words| words.is_match(text)),
             addresses_us: memchr::memmem::find(text.as_bytes(), b"cg-lint:").is_some(),
             specifiers: specifiers.unwrap_or_default(),
-            refusal: is_minified.then(|| Refusal { reason: "it is minified".to_owned(), was_scanned: true }),
+            refusal: is_minified.then(|| Refusal {
+                reason: "it is minified".to_owned(),
+                was_scanned: true,
+                is_minified,
+            }),
             ..Survey::default()
         }
     }

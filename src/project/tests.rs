@@ -22,6 +22,7 @@ fn scan() -> Scan {
         packages: vec![python("mcp"), python("agents"), (Language::TypeScript, "@a/sdk".to_owned())],
         published: vec![python("openai-agents")],
         words: vec!["inputSchema".to_owned()],
+        ..Scan::default()
     }
 }
 
@@ -30,8 +31,9 @@ fn load(scratch: &Scratch) -> Project {
 }
 
 fn load_cached(scratch: &Scratch, cache: &Scratch) -> Project {
-    let project = Project::load_with(scratch.tree(), &scan(), false, Some(&cache.path("")));
-    project.save_cache();
+    let load = || Project::load_with(scratch.tree(), &scan(), false, Some(&cache.path("")));
+    let project = load();
+    load().save_cache();
     project
 }
 
@@ -133,7 +135,7 @@ fn files_that_may_hold_tools_and_were_not_read_are_listed() {
 #[test]
 fn a_warm_run_parses_only_what_changed_and_equals_a_cold_one() {
     let (scratch, cache) = (Scratch::new(APP), Scratch::new(&[]));
-    let cold = load_cached(&scratch, &cache);
+    let mut cold = load_cached(&scratch, &cache);
     cold.module(cold.id("app/util.py"));
     cold.save_cache();
     let warm = load_cached(&scratch, &cache);
@@ -151,6 +153,38 @@ fn a_warm_run_parses_only_what_changed_and_equals_a_cold_one() {
 }
 
 #[test]
+fn a_result_is_remembered_until_what_it_read_changes() {
+    let (scratch, cache) = (Scratch::new(APP), Scratch::new(&[]));
+    let is_worked_out = || {
+        let mut project = Project::load_with(scratch.tree(), &scan(), false, Some(&cache.path("")));
+        let mut has_run = false;
+        project.remembered(0, |reader| {
+            has_run = true;
+            reader.module(reader.id("app/tools.py")).functions.len()
+                + reader.source(reader.id("app/util.py")).len()
+                + reader.data("tools.json".into()).len()
+        });
+        project.save_cache();
+        has_run
+    };
+    assert!(is_worked_out() && !is_worked_out());
+    scratch.write("main.py", "import app.tools\nimport os\n");
+    assert!(!is_worked_out());
+    for (path, text) in [
+        ("app/tools.py", "from .server import server\n"),
+        ("app/util.py", ""),
+        ("tools.json", "[]"),
+        ("main.py", "import app.server\n"),
+        ("app/new.py", ""),
+        ("requirements.txt", "mcp<2"),
+        ("tsconfig.json", r#"{"compilerOptions": {"baseUrl": "app"}}"#),
+    ] {
+        scratch.write(path, text);
+        assert!(is_worked_out() && !is_worked_out(), "{path}");
+    }
+}
+
+#[test]
 fn a_stamp_is_kept_only_once_it_has_settled_and_notices_an_edit() {
     let (scratch, folder) = (Scratch::new(&[("a.py", "import mcp\n")]), Scratch::new(&[]));
     let tree = scratch.tree();
@@ -158,7 +192,7 @@ fn a_stamp_is_kept_only_once_it_has_settled_and_notices_an_edit() {
         let cache = Cache::open(&folder.path(""), &tree, &scan()).unwrap();
         let now = SystemTime::now() + Duration::from_secs(seconds);
         let surveys = [Surveyor::new(&tree, &[], Some(&cache), now).survey(FileId(0))];
-        cache.save(&tree, &surveys, &[Default::default()]);
+        cache.save(&tree, &surveys, vec![None], 0, &[]);
         surveys[0].clone()
     };
     let file = fs::File::options().append(true).open(scratch.path("a.py")).unwrap();
@@ -211,9 +245,9 @@ fn a_revision_uses_the_cache_of_the_working_tree() {
     scratch.commit("");
     scratch.write("main.py", "import app.server\n");
     load_cached(&scratch, &cache);
-    let base = Project::load_with(scratch.at("", "HEAD").unwrap(), &scan(), false, Some(&cache.path("")));
-    base.save_cache();
+    let mut base = Project::load_with(scratch.at("", "HEAD").unwrap(), &scan(), false, Some(&cache.path("")));
     assert_eq!(base.newly_parsed(), "main.py");
+    base.save_cache();
     assert_eq!(load_cached(&scratch, &cache).newly_parsed(), "");
 }
 

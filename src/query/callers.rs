@@ -7,8 +7,8 @@ use super::item::{Completeness, Item, ids, reached};
 use super::walk::{Direction, Walk, WalkOptions, Walker, depends};
 use super::{Result, spec};
 use crate::graph::{Confidence, Id};
-use crate::store::relation::{EXTENDS, INSTANTIATES};
-use crate::store::{Link, Node, Store};
+
+use crate::store::{Node, Store};
 
 #[derive(Debug, Serialize)]
 pub struct Impact {
@@ -75,10 +75,5 @@ pub fn reaches(store: &Store, specs: &[String], options: WalkOptions) -> Result<
 
 fn dependents(store: &Store, targets: &[Node], options: WalkOptions) -> Result<Walk> {
     let starts = spec::with_contents(store, targets)?;
-    Walker::new(store, Direction::Backward).walk(&starts, options, |link| !link.in_test() && uses(link))
-}
-
-/// Backwards, the makers and heirs of a class count too.
-pub fn uses(link: &Link) -> bool {
-    depends(link) || link.kind == INSTANTIATES || link.kind == EXTENDS
+    Walker::new(store, Direction::Backward).walk(&starts, options, |link| !link.in_test() && depends(link))
 }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use ustr::Ustr;
 
-use super::callers::uses;
 use super::item::{Completeness, Hop, Item, ids, reached};
+use super::walk::depends;
 use super::walk::{Direction, WalkOptions, Walker};
 use super::{Result, spec};
 use crate::graph::{Confidence, Id};
@@ -57,7 +57,7 @@ pub fn tests(store: &Store, spec: &str, exclude_roots: &[String], options: WalkO
     for root in exclude_roots {
         excluded.extend(ids(&spec::resolve(store, root)?));
     }
-    let follows = |link: &Link| uses(link) && !only_serves(link) && !excluded.contains(&link.src);
+    let follows = |link: &Link| depends(link) && !only_serves(link) && !excluded.contains(&link.src);
     let starts = spec::with_contents(store, &targets)?;
     let walk = Walker::new(store, Direction::Backward).walk(&starts, options, follows)?;
     let nodes = reached(store, &walk)?;
@@ -67,7 +67,7 @@ pub fn tests(store: &Store, spec: &str, exclude_roots: &[String], options: WalkO
         let app_depth = walk.chain(step).into_iter().filter(|link| is_application(link)).count();
         let list = if node.kind == "test" {
             if app_depth == 0 { &mut direct } else { &mut transitive }
-        } else if is_test_code && !store.links_to(node.id)?.iter().any(uses) {
+        } else if is_test_code && !store.links_to(node.id)?.iter().any(depends) {
             &mut helpers
         } else {
             continue;

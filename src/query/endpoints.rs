@@ -8,11 +8,12 @@ use super::Result;
 use super::pattern::Pattern;
 use crate::config::External;
 use crate::graph::{Confidence, Id, Protocol};
+use crate::rules::UNMATCHED;
 use crate::store::relation::{MATCHES_ENDPOINT, OFFERS_TOOL, RECEIVED_BY, SENDS_TO};
 use crate::store::{EndpointAttrs, Link, Mark, Node, Role, Store};
 
 /// The rules whose findings say that an endpoint lacks its other side.
-const UNMATCHED: [&str; 4] = ["no_receiver", "no_sender", "test_sender_only", "ambiguous"];
+
 const COLLISION: &str = "name_collision";
 
 #[derive(Debug, Serialize)]

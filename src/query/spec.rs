@@ -50,7 +50,11 @@ fn by_name(store: &Store, spec: &str) -> Result<Vec<Node>> {
         let fits = match &form {
             Some(form) => [id, id.trim_start_matches("endpoint:"), name].iter().any(|it| form.is_match(it)),
 
-            None if is_code_kind(kind) => name == spec || ends_in(id, &tail, ":./#"),
+            None if is_code_kind(kind) => {
+                // A class stands for its methods.
+                let class = id.rsplit_once('.').filter(|_| kind == "method").map(|(class, _)| class);
+                name == spec || class.into_iter().chain([id]).any(|it| ends_in(it, &tail, ":./#"))
+            }
             None if kind == "endpoint" => name == spec || is_local_name(name, spec),
             None => name == spec && kind != "request",
         };
@@ -111,20 +115,15 @@ fn advice(store: &Store, spec: &str) -> Result<String> {
     Ok(advice)
 }
 
-/// The nodes with the code inside them: a module's or a class's definitions, and the handlers
+/// The nodes with the code inside them: a module's definitions, and the handlers
 /// nested in a function.
 pub fn with_contents(store: &Store, nodes: &[Node]) -> Result<Vec<Id>> {
     let mut ids: IndexSet<Id> = nodes.iter().map(|node| node.id).collect();
     for node in nodes {
         match (node.kind.as_str(), node.place) {
-            ("module" | "class", Some(outer)) => {
-                let lines = outer.line..=outer.end_line;
-                let is_inside = |inner: &Node| {
-                    inner.is_code()
-                        && inner.kind != "module"
-                        && (node.kind == "module" || inner.place.is_some_and(|it| lines.contains(&it.line)))
-                };
-                ids.extend(store.nodes_in_file(&outer.path)?.into_iter().filter(is_inside).map(|it| it.id));
+            ("module", Some(place)) => {
+                let inside = store.nodes_in_file(&place.path)?.into_iter().filter(Node::is_code);
+                ids.extend(inside.map(|it| it.id));
             }
             _ if node.is_code() => {
                 let links = store.links_from(node.id)?;

@@ -14,7 +14,7 @@ use super::walk::tables_by_endpoint;
 use super::{QueryError, Result};
 use crate::config::unknown_name;
 use crate::graph::Id;
-use crate::store::{Definition, Dispatch, HostAttrs, ModelUse, Node, Store};
+use crate::store::{Definition, Dispatch, HostAttrs, ModelUse, Node, Splice, Store};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ToolsFilter {
@@ -67,6 +67,8 @@ pub struct Tool {
     pub schema_source: Option<Ustr>,
     pub toolset: Option<String>,
     pub reaches_tables: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub splices: Vec<Splice>,
     pub input_schema: Option<serde_json::Value>,
     pub annotations: BTreeMap<String, bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +113,8 @@ pub fn tools(store: &Store, filter: ToolsFilter) -> Result<Tools> {
 
     let agent_names: FxHashMap<Id, &String> = agents.iter().map(|agent| (agent.id, &agent.name)).collect();
     let mut tables = tables_by_endpoint(store)?;
+    let mut splices: FxHashMap<Id, Vec<Splice>> = FxHashMap::default();
+    store.splices()?.into_iter().for_each(|splice| splices.entry(splice.tool).or_default().push(splice));
     let with_definitions = filter.with_definitions || filter.pattern.is_some();
     let mut tools = Vec::new();
     for endpoint in views {
@@ -126,6 +130,7 @@ pub fn tools(store: &Store, filter: ToolsFilter) -> Result<Tools> {
             schema_source: attrs.schema_source,
             toolset: attrs.toolset,
             reaches_tables: tables.map(|it| format!("{} ({})", it.table, it.access)).collect(),
+            splices: splices.remove(&endpoint.id).unwrap_or_default(),
             input_schema: definition.input_schema,
             annotations: attrs.annotations,
             nested_in: attrs.nested_in,

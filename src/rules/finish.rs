@@ -23,7 +23,7 @@ pub fn finish(findings: &mut Vec<Finding>, graph: &Graph, config: &Config, selec
 }
 
 /// Drops what is not wanted, sets levels, sorts, and keeps one finding for each cause.
-pub(super) fn settle(findings: &mut Vec<Finding>, graph: &Graph, config: &Config, selection: &Selection) {
+fn settle(findings: &mut Vec<Finding>, graph: &Graph, config: &Config, selection: &Selection) {
     let unlinted = graph.files.iter().filter(|file| file.is_test && !config.lint_tests);
     let unlinted: FxHashSet<Ustr> = unlinted.map(|file| file.path).collect();
     findings.retain_mut(|finding| {
@@ -58,7 +58,8 @@ pub fn configured_level(rule: &str, path: &str, default: Level, config: &Config)
 }
 
 /// Keeps the gravest findings of each rule and counts the rest in one more.
-pub(super) fn bound(findings: &mut Vec<Finding>) {
+/// It comes last, so that findings which are left out anyway take no room.
+pub fn bound(findings: &mut Vec<Finding>) {
     let mut by_rule = BTreeMap::<String, Vec<Finding>>::new();
     for finding in findings.drain(..) {
         by_rule.entry(finding.rule.clone()).or_default().push(finding);
@@ -67,10 +68,11 @@ pub(super) fn bound(findings: &mut Vec<Finding>) {
         if kept.len() > MAX_PER_RULE + 1 {
             kept.sort_by_key(|finding| Reverse(finding.level));
             let rest = kept.split_off(MAX_PER_RULE);
-            // The count is in the subject, so that a baseline does not hide its growth.
+
             let subject = format!("{} more", rest.len());
             let message = format!("{subject} findings of `{rule}` are not shown.");
-            let summary = Finding::new(&rule, rest[0].level, rest[0].place, subject, message);
+            let mut summary = Finding::new(&rule, rest[0].level, rest[0].place, subject, message);
+            fingerprint(std::slice::from_mut(&mut summary));
             kept.push(summary.label("the first of them").help("Mend those shown, or turn the rule off."));
         }
         findings.append(&mut kept);
@@ -78,7 +80,7 @@ pub(super) fn bound(findings: &mut Vec<Finding>) {
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
 }
 
-pub(super) fn fingerprint(findings: &mut [Finding]) {
+fn fingerprint(findings: &mut [Finding]) {
     let mut equals = FxHashMap::<String, u32>::default();
     for finding in findings {
         let identity = format!("{}\0{}\0{}", finding.rule, finding.place.path, finding.subject);

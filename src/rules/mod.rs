@@ -17,8 +17,8 @@ mod validate;
 mod words;
 
 pub use finding::{Finding, Label, Level};
-pub use finish::{configured_level, finish};
-pub use rule::{Group, Rule};
+pub use finish::{bound, configured_level, finish};
+pub use rule::{Group, Rule, UNMATCHED};
 pub use selection::Selection;
 pub use validate::validate;
 pub use words::{joined, listed, quoted};
@@ -43,8 +43,6 @@ pub fn check(graph: &Graph, config: &Config, selection: &Selection) -> Vec<Findi
     for rule in all().iter().filter(|rule| selection.includes(rule.id)) {
         findings.extend(rule.check.into_iter().flat_map(|check| check(&context)));
     }
-    finish::settle(&mut findings, graph, config, selection);
-    finish::bound(&mut findings);
-    finish::fingerprint(&mut findings);
+    finish(&mut findings, graph, config, selection);
     findings
 }

@@ -37,7 +37,7 @@ pub(super) enum Setting {
 }
 
 /// The rules that `unmatched_endpoint` stands for.
-const UNMATCHED: [&str; 4] = ["no_receiver", "no_sender", "test_sender_only", "ambiguous"];
+pub const UNMATCHED: [&str; 4] = ["no_receiver", "no_sender", "test_sender_only", "ambiguous"];
 
 /// The names that stand for several rules.
 pub(super) const GROUPS: [&str; 6] = ["unmatched_endpoint", "core", "gate", "faults", "security", "all"];

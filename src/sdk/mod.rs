@@ -141,9 +141,12 @@ impl Profiles {
     }
 
     /// What makes a file part of the harness.
-    pub fn scan(&self) -> Scan {
-        let mut scan =
-            Scan { words: TOOL_WORDS.iter().map(|&word| word.to_owned()).collect(), ..Scan::default() };
+    pub fn scan(&self, config: &Config) -> Scan {
+        let mut scan = Scan {
+            words: TOOL_WORDS.iter().map(|&word| word.to_owned()).collect(),
+            own_profiles: format!("{:?}", config.profiles),
+            ..Scan::default()
+        };
         for profile in &self.all {
             scan.packages.extend(profile.packages.iter().map(|package| (profile.language, package.clone())));
             scan.published.extend(profile.published.iter().map(|name| (profile.language, name.clone())));
@@ -184,6 +187,15 @@ fn index(profiles: &[Profile]) -> FxHashMap<(Language, Name), Vec<[usize; 3]>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn profiles_and_refusals_know_the_same_major_versions() {
+        let profiles = Profiles::load(&Config::default()).unwrap();
+        for profile in profiles.all.iter().filter(|profile| !profile.majors.is_empty()) {
+            let sdk = profiles.refusals.sdks.iter().find(|sdk| sdk.name == profile.sdk()).unwrap();
+            assert_eq!(sdk.majors, profile.majors, "{}", sdk.name);
+        }
+    }
 
     #[test]
     fn built_in_profiles_pass_the_checks_of_a_users() {

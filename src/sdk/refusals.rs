@@ -73,6 +73,8 @@ pub enum Fault {
     AbsentForText,
     /// The version takes no imported object as the argument.
     AbsentForImport,
+    /// The argument is a struct that is written in the call, and lacks the field that `unless` selects.
+    IncompleteLiteral,
     /// The decorator is not called.
     Bare,
     Given,

@@ -69,6 +69,15 @@ pub struct Write {
     /// It sets up a log, which writes later.
     #[serde(default)]
     pub is_log: bool,
+    pub builder: Option<Builder>,
+}
+
+/// The call ends a chain that starts at or below `from`. It writes to stdout, unless the method `stream` says otherwise.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Builder {
+    pub from: String,
+    pub stream: String,
 }
 
 #[derive(Deserialize)]

@@ -3,7 +3,9 @@
 use serde::de::DeserializeOwned;
 
 use super::{CallRule, Profile, Receiver};
-use crate::config::{Config, ConfigError, explain_serde};
+use crate::config::{Config, ConfigError, explain_serde, unknown_name};
+
+const PROVIDERS: [&str; 6] = ["openai", "anthropic", "gemini", "bedrock", "azure", "litellm"];
 
 pub(super) fn parse(config: &Config) -> Result<Vec<Profile>, ConfigError> {
     let each = config.profiles.iter().enumerate().map(|(index, table)| {
@@ -23,6 +25,9 @@ pub(super) fn parse(config: &Config) -> Result<Vec<Profile>, ConfigError> {
             return Err(error(&[key], message));
         }
         let profile = read::<Profile>(table.clone()).map_err(|message| error(&[], message))?;
+        if let Some(name) = profile.provider.as_ref().filter(|name| !PROVIDERS.contains(&name.as_str())) {
+            return Err(error(&["provider"], unknown_name("provider", name, PROVIDERS)));
+        }
         if profile.calls.is_empty() && profile.effects.is_empty() {
             return Err(error(
                 &[],

@@ -26,6 +26,7 @@ pub use decode::is_minified;
 pub use error::{Skipped, SourceError};
 pub use lines::{LineIndex, Span};
 pub use package::{Dependency, Package, PackageId};
+pub use revision::git;
 pub use root::project_root;
 pub use storage::{Stamp, read_named, read_under};
 pub use tree::SourceTree;

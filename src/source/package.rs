@@ -6,7 +6,7 @@ use super::Language;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PackageId(pub u32);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Package {
     /// Relative to the root; empty for the root itself.
     pub folder: String,
@@ -22,7 +22,7 @@ pub struct Package {
     pub is_library: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dependency {
     /// Normalised as its registry does.
     pub name: String,

@@ -156,7 +156,8 @@ impl Drop for ObjectReader {
     }
 }
 
-fn git(folder: &Path) -> Command {
+/// A command that works on the repository around `folder`, and never fetches.
+pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(folder).env("GIT_NO_LAZY_FETCH", "1");
     // In a hook these would make git take `folder` for the top of the repository.

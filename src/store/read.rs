@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use ustr::Ustr;
 
 use super::file::{self, Content};
-use super::rows::{Definition, Dispatch, FileRow, Link, LinkAttrs, Mark, ModelUse, Node};
+use super::rows::{Definition, Dispatch, FileRow, Link, LinkAttrs, Mark, ModelUse, Node, Splice};
 use super::{FORMAT_VERSION, Meta, StoreError};
 use crate::graph::{Confidence, Gap, Graph, Id, Place};
 
@@ -67,7 +67,13 @@ impl Store {
 
     /// The graph as it was saved.
     pub fn graph(&self) -> Result<Graph> {
-        self.one("SELECT json FROM graph", [], |row| parse(row, 0))
+        let mut json = Vec::new();
+        self.all("SELECT json FROM graph ORDER BY rowid", [], |row| {
+            json.extend_from_slice(row.get_ref(0)?.as_bytes()?);
+            Ok(())
+        })?;
+        serde_json::from_slice(&json)
+            .map_err(|error| StoreError::Damaged { path: self.path.clone(), reason: error.to_string() })
     }
 
     pub fn files_read(&self) -> Result<usize> {
@@ -153,6 +159,18 @@ impl Store {
     pub fn dynamic_dispatch(&self) -> Result<Vec<Dispatch>> {
         self.all("SELECT code, file || ':' || line, expr FROM dynamic_dispatch", [], |row| {
             Ok(Dispatch { code: text(row, 0)?.into(), at: row.get(1)?, expr: row.get(2)? })
+        })
+    }
+
+    pub fn splices(&self) -> Result<Vec<Splice>> {
+        let sql = "SELECT DISTINCT tool_id, parameter, json_quote(sink), file || ':' || line FROM flows";
+        self.all(sql, [], |row| {
+            Ok(Splice {
+                tool: text(row, 0)?.into(),
+                parameter: row.get(1)?,
+                sink: parse(row, 2)?,
+                at: row.get(3)?,
+            })
         })
     }
 

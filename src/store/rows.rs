@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
 use crate::config::Level;
-use crate::graph::{Confidence, Id, Place, Protocol};
+use crate::graph::{Confidence, Id, Place, Protocol, SinkKind};
 
 /// The kinds of edge that the code of this crate names.
 pub mod relation {
@@ -23,15 +23,13 @@ pub mod relation {
     pub const READS_TABLE: &str = "READS_TABLE";
     pub const WRITES_TABLE: &str = "WRITES_TABLE";
     pub const CONTAINS: &str = "CONTAINS";
-    pub const IMPORTS: &str = "IMPORTS";
-    pub const INSTANTIATES: &str = "INSTANTIATES";
-    pub const EXTENDS: &str = "EXTENDS";
+
     pub const TEST_CALLS: &str = "TEST_CALLS";
     pub const TEST_USES: &str = "TEST_USES";
 
     /// Whether a change at the edge's end reaches its start.
     pub fn propagates(kind: &str) -> bool {
-        !matches!(kind, CONTAINS | IMPORTS | INSTANTIATES | EXTENDS | TEST_CALLS | TEST_USES)
+        !matches!(kind, CONTAINS | TEST_CALLS | TEST_USES)
     }
 }
 
@@ -70,7 +68,7 @@ impl Node {
 }
 
 pub fn is_code_kind(kind: &str) -> bool {
-    matches!(kind, "module" | "class" | "function" | "method" | "test")
+    matches!(kind, "module" | "function" | "method" | "test")
 }
 
 /// The end of a code node's id, as people would call it: `Store.get`, `load`.
@@ -277,6 +275,16 @@ pub struct Dispatch {
     pub code: Id,
     pub at: String,
     pub expr: String,
+}
+
+/// An argument that is spliced into what a sink interprets.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Splice {
+    #[serde(skip)]
+    pub tool: Id,
+    pub parameter: String,
+    pub sink: SinkKind,
+    pub at: String,
 }
 
 pub struct FileRow {

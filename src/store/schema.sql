@@ -1,8 +1,9 @@
 -- docs/graph.md describes these tables. The views are the stable part.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
--- Everything that the analysis found, as JSON. The other tables are derived from it.
-CREATE TABLE graph (json TEXT NOT NULL);
+-- Everything that the analysis found, as JSON that is cut into rows. The other tables are derived from it.
+CREATE TABLE graph (json BLOB NOT NULL);
+-- `nodes.doc` and `edges.gate` stay empty. They are there for queries written against the Python cg.
 CREATE TABLE nodes (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, fqn TEXT, file TEXT, line INTEGER,
     end_line INTEGER, module TEXT, doc TEXT, lang TEXT, entry_kind TEXT, attrs TEXT
@@ -33,6 +34,18 @@ CREATE TABLE findings (
 CREATE TABLE finding_nodes (finding INTEGER NOT NULL, node TEXT NOT NULL);
 CREATE TABLE files (
     path TEXT NOT NULL, package TEXT NOT NULL, is_test INTEGER NOT NULL, hash TEXT NOT NULL
+);
+CREATE TABLE flows (
+    tool_id TEXT NOT NULL, tool TEXT NOT NULL, parameter TEXT NOT NULL, sink TEXT NOT NULL,
+    file TEXT NOT NULL, line INTEGER NOT NULL, in_test INTEGER NOT NULL
+);
+CREATE TABLE reads (
+    tool_id TEXT NOT NULL, tool TEXT NOT NULL, key TEXT NOT NULL, has_default INTEGER NOT NULL,
+    file TEXT NOT NULL, line INTEGER NOT NULL, in_test INTEGER NOT NULL
+);
+CREATE TABLE stdout_writes (
+    server_id TEXT NOT NULL, server TEXT NOT NULL, file TEXT NOT NULL, line INTEGER NOT NULL,
+    in_test INTEGER NOT NULL
 );
 
 CREATE VIEW tools AS

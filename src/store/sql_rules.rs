@@ -23,7 +23,7 @@ const STEPS_PER_CHECK: i32 = 1000;
 const MAX_TIME: Duration = Duration::from_secs(30);
 const MAX_HEAP_BYTES: usize = 1 << 30;
 const MAX_VALUE_BYTES: i32 = 1 << 24;
-const MAX_FINDINGS: usize = 1000;
+const MAX_ROWS: usize = 100_000;
 const MAX_VALUE_CHARS: usize = 200;
 
 static PLACEHOLDER: LazyLock<Regex> =
@@ -54,6 +54,8 @@ fn sandbox(graph: &Graph) -> rusqlite::Result<Connection> {
     let mut db = Connection::open_in_memory()?;
     db.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
     write::tables(&db, graph, &[])?;
+    // There are none yet, and a query of them must not pass in silence.
+    db.execute_batch("DROP TABLE findings; DROP TABLE finding_nodes")?;
     db.execute_batch(&format!("COMMIT; PRAGMA query_only = ON; PRAGMA hard_heap_limit = {MAX_HEAP_BYTES}"))?;
     db.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     db.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
@@ -121,10 +123,8 @@ fn run(
         let path = Ustr::from(&file);
         let whole_line = Place { path, line, column: 1, end_line: line, end_column: 1 };
         let place = places.get(&(path, line)).copied().unwrap_or(whole_line);
-        if findings.len() == MAX_FINDINGS {
-            let message = format!("More findings of `{}` are not shown.", rule.id);
-            findings.push(Finding::new(&rule.id, rule.level, place, "more", message));
-            break;
+        if findings.len() == MAX_ROWS {
+            return Err(Fault { key: "query", reason: format!("the query gives more than {MAX_ROWS} rows") });
         }
         findings.push(finding(rule, row, place));
     }

@@ -1,16 +1,20 @@
 //! Fills a database.
 
 use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
 
 use rusqlite::{Connection, Result, params};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::edges::{self, Client};
 use super::marks::Anchors;
 use super::rows::{Link, LinkAttrs, Node, name_of, relation};
 use super::{APPLICATION_ID, FORMAT_VERSION, Meta, nodes};
-use crate::graph::{Confidence, Graph, Setting};
+use crate::graph::{Graph, KeyRead, Setting};
 use crate::rules::Finding;
+
+const PART_BYTES: usize = 256 << 10;
 
 /// `is_in_place` says that the file lies in the root's own `.cg`, and so moves with the source.
 pub fn database(
@@ -27,11 +31,13 @@ pub fn database(
          PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     ))?;
     let whole = std::thread::scope(|scope| {
-        let whole = scope.spawn(|| json(graph));
+        let whole = scope.spawn(|| in_parts(graph));
         tables(db, graph, findings)?;
         whole.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
-    db.execute("INSERT INTO graph VALUES (?)", [whole])?;
+    for part in whole {
+        db.execute("INSERT INTO graph VALUES (?)", [part])?;
+    }
     let stats = serde_json::json!({"files_read": graph.files_read, "files_parsed": graph.files.len()});
     for (key, value) in [
         ("project", Some(meta.project.clone())),
@@ -56,12 +62,35 @@ pub fn tables(db: &Connection, graph: &Graph, findings: &[Finding]) -> Result<()
     insert_links(db, &links)?;
     insert_definitions(db, graph)?;
     insert_lists(db, graph)?;
+    insert_conduct(db, graph)?;
     insert_findings(db, graph, &clients, findings)?;
     db.execute_batch("CREATE INDEX edges_src ON edges (src); CREATE INDEX edges_dst ON edges (dst);")
 }
 
 fn json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    serde_json::to_string(value).map_err(unwritable)
+}
+
+/// SQLite copies a value twice, so the graph's JSON is stored in parts.
+fn in_parts(graph: &Graph) -> Result<Vec<Vec<u8>>> {
+    struct Parts(Vec<Vec<u8>>);
+    impl Write for Parts {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.push(bytes.to_vec());
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut parts = Parts(Vec::new());
+    serde_json::to_writer(BufWriter::with_capacity(PART_BYTES, &mut parts), graph).map_err(unwritable)?;
+    Ok(parts.0)
+}
+
+fn unwritable(error: serde_json::Error) -> rusqlite::Error {
+    rusqlite::Error::ToSqlConversionFailure(error.into())
 }
 
 fn insert_nodes(db: &Connection, nodes: &[Node]) -> Result<()> {
@@ -89,11 +118,7 @@ fn insert_links(db: &Connection, links: &[Link]) -> Result<()> {
     let mut kinds = BTreeSet::new();
     for link in links {
         kinds.insert(link.stored_kind());
-        let confidence = match link.confidence {
-            Confidence::Heuristic => "heuristic",
-            Confidence::Resolved => "resolved",
-            Confidence::Exact => "exact",
-        };
+        let confidence = link.confidence.as_str();
         insert.execute(params![
             link.src.as_str(),
             link.dst.as_str(),
@@ -159,6 +184,39 @@ fn insert_lists(db: &Connection, graph: &Graph) -> Result<()> {
     let mut insert = db.prepare("INSERT INTO files VALUES (?, ?, ?, ?)")?;
     for file in &graph.files {
         insert.execute((file.path.as_str(), file.package.as_str(), file.is_test, &file.hash))?;
+    }
+    Ok(())
+}
+
+/// What handlers do with their arguments, and what servers write to stdout.
+fn insert_conduct(db: &Connection, graph: &Graph) -> Result<()> {
+    let tools: FxHashMap<_, _> = graph.endpoints.iter().map(|tool| (tool.id, tool)).collect();
+    let mut insert = db.prepare("INSERT INTO flows VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+    for flow in &graph.flows {
+        let Some((tool, at)) = tools.get(&flow.endpoint).zip(flow.steps.last()) else { continue };
+        let sink = name_of(flow.sink).as_str();
+        insert.execute((
+            tool.id.as_str(),
+            &tool.name,
+            &flow.param,
+            sink,
+            at.path.as_str(),
+            at.line,
+            tool.test_only,
+        ))?;
+    }
+    let mut insert = db.prepare("INSERT INTO reads VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+    for tool in &graph.endpoints {
+        for KeyRead { key, place, has_default } in tool.handlers.iter().flat_map(|handler| &handler.reads) {
+            let (id, file) = (tool.id.as_str(), place.path.as_str());
+            insert.execute((id, &tool.name, key, has_default, file, place.line, tool.test_only))?;
+        }
+    }
+    let mut insert = db.prepare("INSERT INTO stdout_writes VALUES (?, ?, ?, ?, ?)")?;
+    for host in &graph.hosts {
+        for at in BTreeSet::from_iter(host.transports.iter().flat_map(|transport| &transport.stdout_writes)) {
+            insert.execute((host.id.as_str(), &host.name, at.path.as_str(), at.line, host.test_only))?;
+        }
     }
     Ok(())
 }

@@ -135,3 +135,33 @@ def stop(unit: str):
     let lines: Vec<_> = findings.iter().map(|finding| finding["line"].as_u64()).collect();
     assert_eq!(lines, [Some(7)]);
 }
+
+#[test]
+fn flows_reads_and_writes_to_stdout_show_in_queries_the_diff_and_own_rules() {
+    let safe = r#"import { execSync } from "node:child_process";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { z } from "zod";
+const server = new McpServer({ name: "files" });
+server.tool("show", "Shows.", { name: z.string() }, (args) => execSync("cat a", { input: args.name }));
+console.log("ready");
+await server.connect(new StdioServerTransport());
+"#;
+    let project = Project::new(&[("server.ts", safe)]);
+    project.commit();
+    project.edit("server.ts", r#""cat a", { input: args.name }"#, r#""cat " + args.name"#);
+    assert!(project.cg(&["diff", "HEAD"]).stdout.contains("now splices `name` into a shell line"));
+
+    let rule = |id, what| {
+        format!("[[sql_rule]]\nid = '{id}'\nmessage = '{{what}}'\nquery = 'SELECT file, line, {what}'\n")
+    };
+    let rules = rule("a", "parameter || sink AS what FROM flows")
+        + &rule("b", "tool || key AS what FROM reads")
+        + &rule("c", "server AS what FROM stdout_writes");
+    project.write("cg.toml", rules);
+    let findings = project.findings(&["--select=a,b,c"]);
+    let mut messages: Vec<_> = findings.iter().filter_map(|finding| finding["message"].as_str()).collect();
+    messages.sort_unstable();
+    assert_eq!(messages, ["files", "nameshell", "showname"]);
+    assert!(project.cg(&["tools", "show"]).exits(0).stdout.contains("name into a shell line"));
+}

@@ -67,6 +67,31 @@ fn an_unused_suppression_is_reported_only_when_its_rule_ran() {
 }
 
 #[test]
+fn a_suppression_reaches_over_a_blank_line_and_into_a_plain_function() {
+    let code = "import os\n# cg-lint: ignore[tainted_tool_argument]\n\ndef show(name: str):\n    'Shows.'\n    \
+                os.system(f'cat {name}')\nmcp.add_tool(show)\n";
+    let project = server_with(code);
+    assert_eq!(project.findings(&[]).len(), 0);
+    project.edit("server.py", "# cg-lint: ignore[tainted_tool_argument]", "");
+    assert_eq!(each(&project.findings(&[]), "rule"), ["tainted_tool_argument"]);
+}
+
+#[test]
+fn findings_that_are_left_out_take_no_room_under_the_cap() {
+    let tool = |number| format!("@mcp.tool()\ndef tool_{number}(): ...\n");
+    let project = server_with(&(0..1_005).map(tool).collect::<String>());
+    project.write("z.py", format!("from server import mcp\n{}", tool(2_000)));
+    let paths = |arguments: &[&str]| {
+        let findings = project.findings(&[&["--select=missing_description"], arguments].concat());
+        (findings.len(), findings.iter().filter(|finding| finding["path"] == "z.py").count())
+    };
+    assert_eq!(paths(&[]), (1_001, 0));
+    assert_eq!(paths(&["z.py"]), (1, 1));
+    project.write("server.py", project.read("server.py") + "# cg-lint: ignore-file[missing_description]\n");
+    assert_eq!(paths(&[]), (1, 1));
+}
+
+#[test]
 fn an_unused_suppression_is_found_outside_the_harness_too() {
     let project = Project::new(&[("util.py", "x = 1  # cg-lint: ignore[no_sender]\n")]);
     assert_eq!(each(&project.findings(&[]), "rule"), ["unused_suppression"]);

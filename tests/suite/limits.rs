@@ -35,7 +35,8 @@ fn assert_gap(report: &Value, words: &str) {
 
 /// Python that runs a statement this many thousand times.
 fn thousands(count: u32, statement: &str) -> String {
-    format!("for i in range({count}):\n  for j in range(1000):\n    {statement}\n")
+    // A loop over a list is unrolled to its end, even if it gives nothing.
+    format!("for i in list(range({count})):\n  for j in list(range(1000)):\n    {statement}\n")
 }
 
 #[test]

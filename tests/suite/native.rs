@@ -227,3 +227,45 @@ func main() {
     assert_eq!(graph(&project)["tools"].as_array().unwrap().len(), 2);
     assert_eq!(project.findings(&["--select", "schema_mismatch,missing_description"]), [] as [Value; 0]);
 }
+
+#[test]
+fn an_inventory_reaches_its_server_however_often_other_code_has_built_it() {
+    let tools: String = (0..40).map(|n| format!("entry{{mcp.Tool{{Name: \"t{n}\"}}}},\n")).collect();
+    let main = go(
+        OFFICIAL,
+        &format!(
+            r#"
+import "os"
+type entry struct {{ tool mcp.Tool }}
+type inventory struct {{ entries []entry }}
+func all() []entry {{ return []entry{{{tools}}} }}
+func build(entries []entry) *inventory {{
+	kept := &inventory{{}}
+	for i := range entries {{ kept.entries = append(kept.entries, entries[i]) }}
+	return kept
+}}
+func run() {{}}
+func serve(inv *inventory) {{
+	s := mcp.NewServer(&mcp.Implementation{{Name: "shop"}}, nil)
+	for i := range inv.entries {{ s.AddTool(&inv.entries[i].tool, run) }}
+}}
+func document(flags []string) {{ for range flags {{ for range flags {{ build(all()) }} }} }}
+func main() {{
+	document([]string{{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"}})
+	inv := build(all())
+	if os.Getenv("EMPTY") != "" {{ inv.entries = []entry{{}} }}
+	serve(inv)
+}}
+func Embed(inv *inventory) {{ serve(inv) }}"#
+        ),
+    );
+    let (tools, gaps) = tools_and_gaps(&[("go.mod", "module example.com/shop\n"), ("main.go", &main)]);
+    assert_eq!((tools.len(), gaps), (40, 0), "{tools:?}");
+}
+
+#[test]
+fn go_does_not_divide_whole_numbers_into_fractions() {
+    let code = r#"import "fmt"
+func main() { server.NewMCPServer("shop", "1").AddTool(mcp.NewTool(fmt.Sprintf("page_%d", 7/2)), nil) }"#;
+    assert_eq!(tools_and_gaps(&[GO_MOD, ("main.go", &go(OPTIONS, code))]), (Vec::new(), 1));
+}

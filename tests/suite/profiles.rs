@@ -72,6 +72,7 @@ fn a_mistake_is_reported_at_its_line() {
         ("match = ['a:b']\ndoes = 'tool'", 3, "needs `name`"),
         ("match = ['a:b']\n[[profile]]\nlanguage = 'cobol'", 6, "cobol"),
         ("match = ['a:b']\n[[profile]]\nlanguage = 'go'", 5, "at least one"),
+        ("match = ['a:b']\n[[profile]]\nlanguage = 'go'\nprovider = 'OpenAI'", 7, "`openai`"),
     ] {
         let run = Project::new(&[("cg.toml", &format!("{start}{rest}\n"))]).lint(&[]).exits(2);
         let told = run.stderr.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -106,6 +106,15 @@ fn one_tool_is_not_blamed_for_its_neighbours_branch() {
 }
 
 #[test]
+fn a_class_stands_for_its_methods() {
+    let server = "from mcp.server.mcpserver import MCPServer\nclass Store:\n    def get(self): ...\n\
+                  @MCPServer('shop').tool()\ndef show(): Store().get()\n";
+    let project = Project::new(&[("shop.py", server)]);
+    project.cg(&["index"]).exits(0);
+    assert_eq!(ask(&project, "impact Store")["targets"], json!(["method:shop.Store.get"]));
+}
+
+#[test]
 fn a_spec_has_many_forms() {
     let shop = shop();
     for (spec, target) in [

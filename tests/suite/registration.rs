@@ -131,3 +131,25 @@ fn a_canned_answer_is_a_fault_only_outside_examples() {
         report["findings"].as_array().unwrap().iter().map(|finding| &finding["path"]).collect();
     assert_eq!(paths, ["app/server.py"]);
 }
+
+#[test]
+fn a_loop_that_only_polls_costs_little_and_one_that_counts_tools_is_unrolled() {
+    let found = in_script(
+        r#"const server = new McpServer({ name: "s" });
+function register() {
+  for (let round = 0; round < 19000; round++) for (let wait = 0; wait < 19000; wait++) console.error(wait);
+  for (let number = 0; number < 300; number++) server.tool(`page_${number}`, {}, async () => 1);
+}
+register();"#,
+    );
+    assert_eq!((found.0.len(), found.1), (300, 0));
+}
+
+#[test]
+fn a_loop_variable_does_not_name_a_tool() {
+    let code = r#"import { tool } from "ai";
+import { z } from "zod";
+const weather = tool({ inputSchema: z.object({ city: z.string() }) });
+for (const each of [weather, tool({ inputSchema: z.object({}) })]) console.log(each);"#;
+    assert_eq!(signatures(&[("tools.ts", code)]).0, ["weather(city)"]);
+}

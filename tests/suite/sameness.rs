@@ -34,15 +34,19 @@ Déjà vu.`, { name: z.string() }, ({ name }) => {
 fn outcome(project: &Project, arguments: &[&str]) -> (Value, Value) {
     let report = project.lint(&[&["--json"], arguments].concat()).json();
     let db = rusqlite::Connection::open(project.path(".cg/graph.db")).expect("a saved graph");
-    let graph: String = db.query_row("SELECT json FROM graph", [], |row| row.get(0)).expect("a graph");
+    let graph: String =
+        db.query_row("SELECT group_concat(json, '') FROM graph", [], |row| row.get(0)).expect("a graph");
     (report, serde_json::from_str(&graph).expect("JSON"))
 }
 
 #[test]
-fn threads_and_all_files_change_nothing() {
+fn the_cache_threads_and_all_files_change_nothing() {
     let project = Project::copy_of("tests/cases");
     let (report, graph) = outcome(&project, &["--no-cache", "--threads=1"]);
     assert!(graph["endpoints"].as_array().unwrap().len() > 200);
+    outcome(&project, &[]);
+    let warm = outcome(&project, &[]);
+    assert!(warm.0 == report && warm.1 == graph, "a warm run differs from a cold one");
     let many = outcome(&project, &["--no-cache", "--threads=7"]);
     assert!(many.0 == report && many.1 == graph, "seven threads differ from one");
 
@@ -78,6 +82,35 @@ fn warm_equals_cold_after_edits_deletions_and_renames() {
         let warm = outcome(&project, &[]);
         assert_eq!(warm, outcome(&project, &["--no-cache"]), "after {what}");
         assert_ne!(warm.1["endpoints"], before.1["endpoints"], "{what} does not show");
+        before = warm;
+    }
+}
+
+#[test]
+fn warm_equals_cold_after_a_change_to_data_versions_or_profiles() {
+    let listed = r#"import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import names from "./names.json";
+import { offer } from "kit";
+const server = new McpServer({ name: "s" });
+for (const name of names) server.tool(name, "Does it.", async () => 1);
+offer("extra", () => 1);
+"#;
+    let project =
+        Project::new(&[("web/index.ts", listed), ("web/names.json", r#"["a"]"#), ("server.py", SERVER)]);
+    let profile = "[[profile]]\nlanguage = 'typescript'\npackages = ['kit']\n\
+                   [[profile.call]]\nmatch = ['kit:offer']\ndoes = 'tool'\nname = '0'\nhandler = '1'\n";
+    let mut before = outcome(&project, &[]);
+    for (path, text) in [
+        ("web/names.json", r#"["a", "b"]"#),
+        ("requirements.txt", "mcp==1.9.0\n"),
+        ("requirements.txt", "mcp==2.0.0\n"),
+        ("cg.toml", profile),
+        ("cg.toml", &profile.replace("name = '0'", "name = \"'fixed'\"")),
+    ] {
+        project.write(path, text);
+        let warm = outcome(&project, &[]);
+        assert_eq!(warm, outcome(&project, &["--no-cache"]), "after {path}: {text}");
+        assert_ne!(warm, before, "{path} does not show: {text}");
         before = warm;
     }
 }

@@ -80,7 +80,7 @@ pub struct External {
     #[arg(long, value_name = "NAME")]
     pub protocol: Option<String>,
     /// Only addresses that are a `literal`, or the default of a `provider`
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = ["literal", "provider"])]
     pub source: Option<String>,
     /// Only addresses with a plain http or ws URL
     #[arg(long)]

@@ -3,7 +3,7 @@
 //! Their own bodies lean on property descriptors and prototypes, which the evaluator does not model.
 
 use crate::eval::{Args, CallStyle, Evaluator, Listener, ObjectKind, Site, Value};
-use crate::ir::{Argument, Expr, ListKind, Name};
+use crate::ir::{Argument, Expr, ListKind, Name, name};
 use crate::source::Language;
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             {
                 let module = self.new_object(ObjectKind::Record, site);
                 self.spread_into(&module, &first, site);
-                self.set(&module, Name::from("default"), first, site);
+                self.set(&module, name!("default"), first, site);
                 Some(Value::Object(module))
             }
             Helper::Identity | Helper::DefaultImport => Some(first),

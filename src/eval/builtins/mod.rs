@@ -69,6 +69,19 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                     self.term_attr(&call.args.at(0)?.as_object()?.base()?, base.last_name()?, call.site);
                 Some(self.call(&method, Args::of(call.args.positional.iter().skip(1).cloned()), call.site))
             }
+            // A parser of the command line stands for its result, whose options are settings.
+            "add_argument" if let Some(default @ Value::Text(_)) = call.args.keyword("default") => {
+                let flag = call
+                    .args
+                    .positional
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .find_map(|it| it.strip_prefix("--"));
+                let option = call.args.keyword("dest").and_then(Value::as_str).or(flag)?.replace('-', "_");
+                base.set_field(Name::from(&option), default.softened(Firmness::Setting));
+                None
+            }
+            "parse_args" if self.is_python() && base.path.is_none() => Some(receiver),
             "bind" if self.frame.language == Language::TypeScript && call.args.positional.len() == 1 => {
                 Some(receiver)
             }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::eval::heap::Binding;
 use crate::eval::iterate::View;
 use crate::eval::{Args, Bound, Call, Evaluator, Listener, ObjectKind, Site, Term, TermKind, Value};
-use crate::ir::{ListKind, Name};
+use crate::ir::{ListKind, Name, name};
 
 /// A longer `range` is not unrolled.
 const MAX_RANGE: i64 = 20_000;
@@ -89,8 +89,8 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 Value::Bound(Rc::new(Bound { callee: args.at(0)?.clone(), this: None, args: after(1) }))
             }
             "functools.wraps" => {
-                let callee = Term::value(TermKind::Global(Name::from("functools.update_wrapper")), site);
-                let keywords = vec![(Name::from("wrapped"), args.at(0)?.clone())];
+                let callee = Term::value(TermKind::Global(name!("functools.update_wrapper")), site);
+                let keywords = vec![(name!("wrapped"), args.at(0)?.clone())];
                 Value::Bound(Rc::new(Bound {
                     callee,
                     this: None,
@@ -143,7 +143,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 .iter()
                 .for_each(|(name, value)| self.set_attr(wrapper, *name, value, site));
         }
-        self.set_attr(wrapper, Name::from("__wrapped__"), wrapped, site);
+        self.set_attr(wrapper, name!("__wrapped__"), wrapped, site);
         wrapper.clone()
     }
 }

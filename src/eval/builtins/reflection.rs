@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::eval::iterate::View;
 use crate::eval::module::ModuleRef;
 use crate::eval::{Args, Call, Evaluator, Listener, Object, ObjectKind, Site, Value};
-use crate::ir::{BinaryOp, Name};
+use crate::ir::{BinaryOp, Name, name};
 use crate::lang::Resolution;
 
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
@@ -47,7 +47,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 Value::Bool(class.members.entries().iter().any(is_abstract))
             }
             "inspect.getdoc" => {
-                super::python::dedented(&self.attr(args.at(0)?, Name::from("__doc__"), site), true)
+                super::python::dedented(&self.attr(args.at(0)?, name!("__doc__"), site), true)
             }
             "getattr" | "hasattr" => {
                 let (object, key) = (args.at(0)?, args.at(1)?);

@@ -3,7 +3,7 @@
 use crate::eval::heap::Binding;
 use crate::eval::iterate::View;
 use crate::eval::{Args, Call, Evaluator, Listener, ObjectKind, Site, Value};
-use crate::ir::{BinaryOp, ListKind, Name};
+use crate::ir::{BinaryOp, ListKind, name};
 
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     pub(super) fn script_function(&mut self, path: &str, call: &Call) -> Option<Value> {
@@ -84,10 +84,8 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     ) -> Option<Value> {
         let descriptor = descriptor.as_object()?;
         if key.as_str() != Some("__esModule") {
-            let value = descriptor
-                .own(Name::from("get"))
-                .map(as_getter)
-                .or_else(|| descriptor.own(Name::from("value")))?;
+            let value =
+                descriptor.own(name!("get")).map(as_getter).or_else(|| descriptor.own(name!("value")))?;
             self.set_index(target, key, &value, site);
         }
         Some(target.clone())

@@ -1,7 +1,7 @@
 //! `inspect.signature`, with which decorators hide or add parameters.
 
 use crate::eval::{Args, Call, Evaluator, Listener, ObjectKind, Site, Term, TermKind, Value};
-use crate::ir::{Name, ParamKind};
+use crate::ir::{Name, ParamKind, name};
 
 /// The field of a signature object that holds its parameters by name.
 pub const PARAMETERS: &str = "parameters";
@@ -68,7 +68,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     fn parameter_constant(&mut self, name: &str, site: Site) -> Value {
-        let module = Term::value(TermKind::Module(Name::from("inspect")), site);
+        let module = Term::value(TermKind::Module(name!("inspect")), site);
         ["Parameter", name].iter().fold(module, |base, part| self.attr(&base, Name::from(part), site))
     }
 
@@ -84,7 +84,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     fn signature_with(&mut self, parameters: &Value, site: Site) -> Value {
         let by_name = Value::Object(self.new_object(ObjectKind::Table, site));
         for item in self.items(parameters, site) {
-            let name = self.attr(item.value.likeliest(), Name::from("name"), site);
+            let name = self.attr(item.value.likeliest(), name!("name"), site);
             self.set_index(&by_name, &name, item.value.likeliest(), site);
         }
         let signature = self.new_object(ObjectKind::Record, site);

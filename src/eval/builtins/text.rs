@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::eval::operators::MAX_TEXT;
 use crate::eval::{Args, Call, Evaluator, Firmness, Listener, Site, Term, TermKind, Text, Value};
-use crate::ir::{BinaryOp, Name};
+use crate::ir::{BinaryOp, name};
 use crate::source::Language;
 
 /// Patterns are compiled only for texts as short as names are.
@@ -95,7 +95,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
 
     pub(in crate::eval) fn regex_literal(&mut self, source: &Arc<str>, site: Site) -> Value {
         let (pattern, flags) = source.trim_start_matches('/').rsplit_once('/').unwrap_or((source, ""));
-        let constructor = Rc::new(Term::new(TermKind::Global(Name::from("RegExp")), site));
+        let constructor = Rc::new(Term::new(TermKind::Global(name!("RegExp")), site));
         Term::value(
             TermKind::Call(constructor, Args::of([Value::text(pattern, site), Value::text(flags, site)])),
             site,

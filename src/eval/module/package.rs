@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::eval::{Evaluator, Frame, Listener, Object, ObjectKind, Path, Site};
-use crate::ir::{ExprKind, Name, Pattern, Span, Stmt, StmtKind};
+use crate::ir::{ExprKind, Pattern, Span, Stmt, StmtKind, name};
 use crate::lang::Resolution;
 use crate::source::FileId;
 
@@ -37,7 +37,7 @@ fn phase_of(statement: &Stmt) -> Phase {
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// The scope of a file, which holds its imports. Its parent holds what the package declares.
     pub(super) fn load_package(&mut self, file: FileId) -> Rc<Object> {
-        let mut files = match self.project.resolve(file, Name::from(".")) {
+        let mut files = match self.project.resolve(file, name!(".")) {
             Resolution::Files(others) => others,
             _ => Vec::new(),
         };
@@ -72,7 +72,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
 
     fn run_phase(&mut self, phase: Phase, package: &Object) {
         let (scope, module) = (self.frame.scope.clone(), self.frame.module);
-        let imports = scope.slots.borrow().len();
+        let imports = scope.slots.borrow().all().len();
         for statement in &module.body.statements {
             let site = self.site(statement.span);
             match (&statement.kind, phase_of(statement)) {
@@ -90,7 +90,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 _ => {}
             }
             if phase != Phase::Imports {
-                package.slots.borrow_mut().extend(scope.slots.borrow_mut().drain(imports..));
+                scope.slots.borrow_mut().move_into(imports, &mut package.slots.borrow_mut());
             }
         }
     }

@@ -6,7 +6,7 @@ use super::{Note, Origin, Owner};
 use crate::eval::{Closure, FunctionRef, Site, Tag, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::graph::SinkKind;
-use crate::ir::{BinaryOp, Name};
+use crate::ir::{BinaryOp, Name, name};
 use crate::source::Language;
 
 /// The key that stands for any item of a list.
@@ -52,10 +52,10 @@ impl Run<'_> {
     /// Gives the request that a Go handler gets the members by which its arguments are read.
     pub(super) fn equip_request(&mut self, request: &Value, site: Site) -> Option<()> {
         let request = request.as_object()?;
-        let Value::Object(params) = request.own(Name::from("params"))? else { return None };
-        let Value::Term(arguments) = params.own(Name::from("arguments"))? else { return None };
-        self.set(&params, Name::from("Arguments"), Value::Term(arguments.clone()), site);
-        self.set(request, Name::from("Params"), Value::Object(params), site);
+        let Value::Object(params) = request.own(name!("params"))? else { return None };
+        let Value::Term(arguments) = params.own(name!("arguments"))? else { return None };
+        self.set(&params, name!("Arguments"), Value::Term(arguments.clone()), site);
+        self.set(request, name!("Params"), Value::Object(params), site);
         let kinds = [
             "Arguments",
             "String",

@@ -8,7 +8,7 @@ use super::{Note, has_word};
 use crate::eval::{Args, Call, CallStyle, Closure, Site, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::graph::{Confidence, EffectKind, SinkKind};
-use crate::ir::Name;
+use crate::ir::{Name, name};
 use crate::sdk::{Deed, EffectRule, Head, Pattern, Receiver, Selector};
 use crate::source::Language;
 
@@ -59,7 +59,7 @@ impl<'p> Run<'p> {
             _ => callee,
         };
         let name = match callee.kind {
-            TermKind::Module(_) => Some(Name::from("default")),
+            TermKind::Module(_) => Some(name!("default")),
             _ => callee.last_name(),
         };
         let (profiles, language) = (self.listener.profiles, self.language_of(site.file));
@@ -161,7 +161,7 @@ impl<'p> Run<'p> {
         {
             self.note_about(tag, Note::Extended);
         }
-        if !crate::extract::dispatch::is_reporting(&name) && !super::arguments::is_decoder(&name) {
+        if !crate::extract::words::is_reporting(&name) && !super::arguments::is_decoder(&name) {
             call.args.values().for_each(|value| self.note_forwarding(value));
         }
         if has_word(&name, CHECKING) {

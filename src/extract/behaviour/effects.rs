@@ -17,9 +17,12 @@ pub const INCIDENTAL: &[&str] = &[
     "cached", "caches", "tmp", "temp", "tmpdir", "tempdir", "tempfile", "gettempdir", "temporary", "mkdtemp",
     "mkstemp", "scratch", "lock", "lockfile", "pid", "devnull", "token", "tokens", "credentials",
 ];
-/// Words in the name of a function that prepares storage on first use.
-const PREPARING: &[&str] =
-    &["init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed"];
+/// Words in the name of a function that prepares storage on first use, or clears out what has expired.
+#[rustfmt::skip]
+const UPKEEP: &[&str] = &[
+    "init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed", "sweep", "evict",
+    "expired", "stale",
+];
 const MAX_TARGET: usize = 200;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -122,7 +125,7 @@ impl Run<'_> {
         let Some(function) = function.map(|id| self.project.module(file).function(id)) else { return false };
         let path = self.project.tree().file(file).path;
         has_word(function.qualified.split('(').next().unwrap_or_default(), INCIDENTAL)
-            || has_word(&function.name, PREPARING)
+            || has_word(&function.name, UPKEEP)
             || has_word(path.rsplit('/').next().unwrap_or_default(), INCIDENTAL)
     }
 

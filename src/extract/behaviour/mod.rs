@@ -15,6 +15,7 @@ mod sql;
 mod systems;
 mod tools;
 mod unread;
+mod unread_native;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -25,7 +26,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Run;
 use super::definition::Definition;
 use super::facts::Entity;
+use super::words::has_word;
 use crate::eval::{Args, Closure, FunctionRef, Site, Tag, Term, Value};
+use crate::graph::HostKind;
 use crate::graph::Id;
 use crate::ir::Name;
 use crate::source::Language;
@@ -123,11 +126,17 @@ impl Run<'_> {
         result
     }
 
-    /// Whether a call that the budget would skip must be followed, by the function's summary.
+    /// Whether a call that the budget would skip must be followed, by its arguments and the function's summary.
     pub fn must_follow(&mut self, closure: &Closure, args: &Args) -> bool {
         let root = self.run();
+        let takes_server = args
+            .values()
+            .filter_map(|value| self.listener.host_of(value))
+            .any(|host| self.listener.hosts[host].kind == HostKind::Server);
         let behaviour = &mut self.listener.behaviour;
         let is_needed = match behaviour.summaries.get(&closure.function()) {
+            // Skipping it would leave the server's list in doubt.
+            _ if takes_server => true,
             Some(Summary::Relays) => true,
             Some(Summary::LeadsToSink) => args.values().any(Value::has_input),
             None => false,
@@ -163,9 +172,4 @@ impl Run<'_> {
             self.listener.behaviour.notes.push((origin, note));
         }
     }
-}
-
-/// Whether a name or a path has one of these words, in any style of spelling.
-fn has_word(text: &str, words: &[&str]) -> bool {
-    heck::ToSnakeCase::to_snake_case(text).split('_').any(|word| words.contains(&word))
 }

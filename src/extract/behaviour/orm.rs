@@ -7,7 +7,7 @@ use super::has_word;
 use crate::eval::{Args, Class, Site, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::graph::{Confidence, EffectKind};
-use crate::ir::{Argument, Name};
+use crate::ir::{Argument, Name, name};
 
 /// Calls whose first argument names the table that they describe, with their packages.
 const TABLE_MAKERS: &[(&str, &str)] = &[
@@ -28,10 +28,10 @@ impl Run<'_> {
         let Value::Class(class) = value else { return };
         let Some(table) = self.django_table(class) else { return };
         let site = class.members.at;
-        let module = Rc::new(Term::new(TermKind::Module(Name::from("django")), site));
-        let maker = Rc::new(Term::new(TermKind::Attr(module, Name::from("Manager")), site));
+        let module = Rc::new(Term::new(TermKind::Module(name!("django")), site));
+        let maker = Rc::new(Term::new(TermKind::Attr(module, name!("Manager")), site));
         let manager = Term::value(TermKind::Call(maker, Args::of([Value::text(table, site)])), site);
-        self.set(&class.members, Name::from("objects"), manager, site);
+        self.set(&class.members, name!("objects"), manager, site);
     }
 
     pub(super) fn note_model_use(&mut self, kind: EffectKind, model: &Value, site: Site) {
@@ -70,7 +70,7 @@ impl Run<'_> {
     }
 
     fn table_of_class(&self, class: &Rc<Class>) -> Option<String> {
-        let named = class.lineage().iter().find_map(|class| class.members.own(Name::from("__tablename__")));
+        let named = class.lineage().iter().find_map(|class| class.members.own(name!("__tablename__")));
         if let Some(name) = named.as_ref().and_then(Value::as_str) {
             return Some(name.to_owned());
         }
@@ -93,7 +93,7 @@ impl Run<'_> {
         };
         class.outside_bases().iter().any(is_model).then_some(())?;
         let option = |name: &str| {
-            let Value::Class(meta) = class.members.own(Name::from("Meta"))? else { return None };
+            let Value::Class(meta) = class.members.own(name!("Meta"))? else { return None };
             meta.members.own(Name::from(name))?.as_str().map(str::to_owned)
         };
         option("db_table").or_else(|| {

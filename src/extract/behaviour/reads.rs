@@ -92,6 +92,11 @@ impl Reading {
         self.fallbacks.iter().copied().filter(move |chain| chain.contains(span))
     }
 
+    /// The variable that a key is unpacked into.
+    pub fn bound_at(&self, span: Span) -> Option<Name> {
+        if let Form::Bound(name) = self.at(span)?.form { Some(name) } else { None }
+    }
+
     pub fn variable_at(&self, span: Span) -> Option<Name> {
         self.at(span)?.from
     }
@@ -174,6 +179,12 @@ impl Visitor<'_> for Reading {
             }
             StmtKind::Declare { target, value: Some(value), .. } => {
                 self.destructured(target, variable(value))
+            }
+            // A second try for a variable, as in `if text == "" { text = args.payload }`.
+            StmtKind::Assign { target: Pattern::Name(name, _), value } => {
+                let first = self.stored.iter().rfind(|(_, stored)| stored == name);
+                self.fallbacks
+                    .extend(first.map(|(first, _)| Span { start: first.start, end: value.span.end }));
             }
             StmtKind::If { arms, .. } => arms.iter().for_each(|arm| self.tolerate(&arm.test)),
             // A block that holds little but the read is there to catch its failure.

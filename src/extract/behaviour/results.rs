@@ -3,7 +3,7 @@
 use super::{Note, Origin};
 use crate::eval::{Exit, Site, Value};
 use crate::extract::Run;
-use crate::ir::{ListKind, Name};
+use crate::ir::{ListKind, Name, name};
 
 const EXCUSES: [&str; 4] = ["structuredContent", "structured_content", "isError", "is_error"];
 
@@ -44,11 +44,22 @@ fn is_unstructured(result: &Value) -> bool {
     let made_by = |value: &Value| value.as_term()?.as_call()?.0.last_name();
     match result {
         Value::Object(object) => {
-            matches!(object.own(Name::from("content")), Some(Value::List(_)))
+            matches!(object.own(name!("content")), Some(Value::List(_)))
                 && object.kind == crate::eval::ObjectKind::Record
                 && !object.is_open()
                 && EXCUSES.iter().all(|key| is_unset(object.own(Name::from(key))))
         }
+        // Go returns an error beside the result.
+        Value::List(pair) if pair.kind == ListKind::Tuple => match &pair.items.borrow()[..] {
+            [result, error] if error.value.is_null() => {
+                made_by(&result.value).is_some_and(|name| name == "NewToolResultText")
+                    && result
+                        .value
+                        .as_term()
+                        .is_some_and(|term| term.field(name!("StructuredContent")).is_none())
+            }
+            _ => false,
+        },
         Value::List(list) if list.kind == ListKind::List => {
             let items = list.items.borrow();
             !items.is_empty()

@@ -9,11 +9,13 @@ use super::reads::Reading;
 use super::unread::{self, Mentions};
 use super::{Link, Note, Origin, Owner, flows};
 use crate::eval::Site;
+use crate::eval::for_each_mention;
 use crate::extract::Run;
 use crate::extract::code::CodeRef;
 use crate::extract::definition::Definition;
 use crate::extract::function::closure_of;
 use crate::graph::{Endpoint, Flow, Graph, Id, KeyRead, Place, Protocol, Schema};
+use crate::ir::{Entry, Expr, ExprKind, walk};
 use crate::ir::{FunctionId, Name, Span};
 use crate::source::Language;
 
@@ -167,14 +169,17 @@ impl<'p> Run<'p> {
         let mut reads = Vec::new();
         for (origin, note) in notes.own {
             let Note::Read(key, site) = *note else { continue };
-            let Some((_, reading)) = self.reading_at(site, readings) else { continue };
+            let Some((code, reading)) = self.reading_at(site, readings) else { continue };
             let Some(has_default) = reading.has_default(key, site.span, self.language_of(site.file)) else {
                 continue;
             };
             // As in `args.force ?? args.refresh`, where the second is another name for the first.
             let is_alias =
                 || reading.fallbacks_around(site.span).any(|span| is_declared_within(Site { span, ..site }));
-            if !params.contains(&key.as_str()) && is_alias() {
+            let is_discarded = || reading.bound_at(site.span).is_some_and(|name| !self.mentions(code, name));
+            if !params.contains(&key.as_str())
+                && (is_alias() || is_discarded() || self.may_declare(tool, key))
+            {
                 continue;
             }
             let names = origin.case.and_then(|case| self.listener.dispatches.cases[case].names.as_ref());
@@ -187,6 +192,35 @@ impl<'p> Run<'p> {
             reads.clear();
         }
         reads
+    }
+
+    fn mentions(&self, code: CodeRef, variable: Name) -> bool {
+        let mut found = false;
+        for_each_mention(self.project.module(code.0), self.body_of(code), &mut |name| {
+            found |= name == variable
+        });
+        found
+    }
+
+    /// Whether a key is written in a tool's schema, in a part that the default settings leave out.
+    fn may_declare(&self, tool: &Endpoint, key: Name) -> bool {
+        let Some(place) = tool.input.as_ref().filter(|schema| schema.is_literal).map(|schema| schema.place)
+        else {
+            return false;
+        };
+        let Some(file) = self.project.tree().find(&place.path) else { return false };
+        let mut found = false;
+        let module = self.project.module(file);
+        let mut visit = |expr: &Expr| {
+            let ExprKind::Conditional(arms) = &expr.kind else { return };
+            let has_key = |arm: &Expr| {
+                matches!(&arm.kind, ExprKind::Map(entries)
+                    if entries.iter().any(|entry| matches!(entry, Entry::Named(name, ..) if *name == key)))
+            };
+            found |= arms.iter().any(has_key) && place.contains(&self.place(Site { file, span: expr.span }));
+        };
+        walk::module(module, &mut visit);
+        found
     }
 
     fn unread_by_function(
@@ -211,6 +245,12 @@ impl<'p> Run<'p> {
                 (Language::Python, None) => unread::in_signature(&mentions, function, &params),
                 (Language::Python | Language::TypeScript, Some(position)) if function.class.is_none() => {
                     unread::in_object(&mentions, function, position, &params)
+                }
+                (Language::Go | Language::Rust, _) => {
+                    let span = Span { start: function.name_span.end, end: function.span.end };
+                    let text = self.written(Site { file: closure.file, span });
+                    let unread = super::unread_native::in_text(function, &text, &params)?;
+                    unread.into_iter().map(|name| (name.to_owned(), None)).collect()
                 }
                 _ => return None,
             };

@@ -3,8 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::variable;
+
 use crate::ir::walk::{self, Visitor};
-use crate::ir::{Argument, Expr, ExprKind, Function, Module, Name, ParamKind, Pattern, Span, Stmt, StmtKind};
+use crate::ir::{
+    Argument, Expr, ExprKind, Function, Module, Name, ParamKind, Pattern, Span, Stmt, StmtKind, name,
+};
 
 /// Names through which a function can read its parameters without naming them.
 const REFLECTION: &[&str] = &["locals", "vars", "eval", "exec", "currentframe", "_getframe"];
@@ -79,7 +82,17 @@ impl Visitor<'_> for Mentions<'_> {
         }
         match &expr.kind {
             ExprKind::Name(name) => self.variables.entry(*name).or_default().0 += 1,
-            ExprKind::Str(text) if text.len() < 128 => drop(self.keys.insert(Name::from(text))),
+            ExprKind::Str(text) => {
+                self.keys.extend((text.len() < 128).then(|| Name::from(text)));
+                // pandas reads `@name` in a query from the caller's variables.
+                let word = |rest: &str| {
+                    Name::from_existing(rest.split(|it: char| !it.is_alphanumeric() && it != '_').next()?)
+                };
+                text.split('@')
+                    .skip(1)
+                    .filter_map(word)
+                    .for_each(|name| self.variables.entry(name).or_default().0 += 1);
+            }
             ExprKind::Attr(holder, key) => {
                 self.keys.insert(*key);
                 self.pick(holder);
@@ -179,7 +192,7 @@ pub fn in_object(
     };
     let has_own_arguments =
         function.params.iter().any(|param| param.name().is_some_and(|name| name == "arguments"));
-    if takes_more || mentions.uses(Name::from("arguments")) && !has_own_arguments {
+    if takes_more || mentions.uses(name!("arguments")) && !has_own_arguments {
         return Vec::new();
     }
     params.iter().filter_map(|key| Some((key.to_string(), unread(key)?))).collect()

@@ -23,9 +23,7 @@ fn answers(module: &Module, method: &str) -> Option<Span> {
         }
         _ => {}
     };
-    for body in module.functions.iter().map(|function| &function.body).chain([&module.body]) {
-        walk::block(body, &mut visit);
-    }
+    walk::module(module, &mut visit);
     found
 }
 

@@ -10,10 +10,11 @@ use crate::eval::{Closure, FunctionRef, Path};
 use crate::extract::Run;
 use crate::extract::behaviour::Link;
 use crate::extract::definition::Definition;
-use crate::extract::dispatch::{Case, is_reporting};
+use crate::extract::dispatch::Case;
 use crate::extract::members::Member;
+use crate::extract::words::is_reporting;
 use crate::graph::{self, Confidence, Dispatcher, Duplicates, Handler, Host, HostKind, Protocol};
-use crate::ir::Name;
+use crate::ir::{Argument, Expr, ExprKind, Name, walk};
 
 /// What one dispatch does with each name.
 pub(super) struct Routes {
@@ -241,6 +242,7 @@ impl<'p> Run<'p> {
                 host.kind == HostKind::Request && draft.used_names.iter().any(|(_, used)| name == used);
             if !is_listed_elsewhere && !draft.dispatched.contains(&(routes.dispatch, name.to_string())) {
                 let (endpoint, site) = self.draft_handled_name(draft, routes, *name, Some(index));
+                draft.endpoints[&endpoint].escapes |= !is_open && self.is_called_by_name(*name);
                 let conditions = super::hosts::conditions(&Path::default(), index);
                 host.members.push(graph::Member {
                     endpoint,
@@ -252,6 +254,23 @@ impl<'p> Run<'p> {
                 });
             }
         }
+    }
+
+    /// Whether the project calls the tool itself, through a client that was not followed, as its own web page may.
+    fn is_called_by_name(&self, name: Name) -> bool {
+        let mut found = false;
+        let mut visit = |expr: &Expr| {
+            if let ExprKind::Call(callee, arguments) = &expr.kind
+                && let [Argument::Positional(Expr { kind: ExprKind::Str(text), .. }), ..] = &**arguments
+            {
+                found |= name == &**text
+                    && callee
+                        .last_name()
+                        .is_some_and(|callee| matches!(callee.as_str(), "callTool" | "call_tool"));
+            }
+        };
+        self.listener.unit.files.iter().for_each(|&file| walk::module(self.project.module(file), &mut visit));
+        found && !self.listener.unit.is_test
     }
 
     /// An endpoint that only a dispatcher tells of.

@@ -11,7 +11,7 @@ use crate::extract::definition::Definition;
 use crate::extract::function::closure_of;
 use crate::extract::members::Member;
 use crate::graph::{Confidence, Endpoint, Handler, HostKind, Id, Prose, Protocol};
-use crate::ir::Name;
+use crate::ir::name;
 use crate::sdk::Docstring;
 
 const HINTS: [(&str, &str); 4] = [
@@ -167,15 +167,14 @@ impl<'p> Run<'p> {
             .as_ref()
             .filter(|_| definition.by_signature)
             .map(|handler| self.through_outside_wrapper(handler));
-        let mut prose =
-            match handler.map(|handler| self.attr(&handler, Name::from("__doc__"), definition.site)) {
-                _ if definition.is_partial => Prose::Unknown,
-                None | Some(Value::Null) if definition.profile.is_some_and(|own| own.describes_itself) => {
-                    Prose::Unknown
-                }
-                None | Some(Value::Null) => Prose::Absent,
-                Some(doc) => self.prose(&doc),
-            };
+        let mut prose = match handler.map(|handler| self.attr(&handler, name!("__doc__"), definition.site)) {
+            _ if definition.is_partial => Prose::Unknown,
+            None | Some(Value::Null) if definition.profile.is_some_and(|own| own.describes_itself) => {
+                Prose::Unknown
+            }
+            None | Some(Value::Null) => Prose::Absent,
+            Some(doc) => self.prose(&doc),
+        };
         if let Prose::Known { text, .. } = &mut prose
             && definition.profile.is_some_and(|profile| profile.docstring == Docstring::Summary)
         {

@@ -6,83 +6,18 @@ use super::Draft;
 use crate::eval::{Path, Site, Value};
 use crate::extract::Run;
 use crate::extract::facts::Entity;
+
 use crate::extract::hosts::{ALLOWED_TOOLS, HANDOFFS, INSTRUCTIONS};
 use crate::extract::members::Holdings;
+
 use crate::graph::{
-    Attachment, Condition, Confidence, Duplicates, GapKind, Handoff, Host, HostKind, Id, Member, Prose,
-    Transport,
+    Attachment, Condition, Confidence, GapKind, Handoff, Host, HostKind, Id, Member, Prose, Transport,
 };
 
 /// The branch under which members record which instance of their host they are on.
 const INSTANCE: u32 = u32::MAX;
 
 impl<'p> Run<'p> {
-    /// Gives what was registered on an assumed server to the package's one real server.
-    pub(super) fn settle_assumed_hosts(&mut self) {
-        for assumed in 0..self.listener.hosts.len() {
-            let (hosts, stand_in) = (&self.listener.hosts, &self.listener.hosts[assumed]);
-            if !stand_in.is_assumed || stand_in.kind != HostKind::Server || self.is_test(stand_in.site.file) {
-                continue;
-            }
-            let real = self.servers_beside(stand_in.site);
-            let fitting: Vec<usize> = real
-                .iter()
-                .copied()
-                .filter(|&host| {
-                    hosts[host].rule.map(|rule| rule.call.kind) == stand_in.rule.map(|rule| rule.call.kind)
-                })
-                .collect();
-            let candidates = if fitting.is_empty() { &real } else { &fitting };
-            match candidates.as_slice() {
-                &[only] => self.move_host(assumed, only),
-                [] => {}
-                _ => {
-                    if let Some(site) = stand_in.entries.first().map(|entry| entry.site) {
-                        let reason =
-                            "no caller passes a server to this code, and the package has several".to_owned();
-                        self.listener.gap(site, GapKind::Host, reason, None);
-                    }
-                }
-            }
-        }
-    }
-
-    /// The real servers of a site's package outside tests, one for each place where one is made.
-    pub(super) fn servers_beside(&self, site: Site) -> Vec<usize> {
-        let mut seen = FxHashSet::default();
-        let is_real = |host: &crate::extract::hosts::Host| {
-            host.kind == HostKind::Server && !host.is_assumed && !self.is_test(host.site.file)
-        };
-        let hosts = self.listener.hosts.iter().enumerate();
-        hosts
-            .filter(|(_, host)| {
-                is_real(host)
-                    && self.package_of(host.site.file) == self.package_of(site.file)
-                    && seen.insert(host.site)
-            })
-            .map(|(index, _)| index)
-            .collect()
-    }
-
-    fn move_host(&mut self, from: usize, to: usize) {
-        let source = &mut self.listener.hosts[from];
-        let (mut entries, handlers, transports) = (
-            std::mem::take(&mut source.entries),
-            std::mem::take(&mut source.handlers),
-            std::mem::take(&mut source.transports),
-        );
-        // Nothing shows that this code runs, let alone beside the rest.
-        entries.iter_mut().for_each(|entry| entry.on_duplicate = Some(Duplicates::Allowed));
-        let is_open = source.is_open;
-        let target = &mut self.listener.hosts[to];
-        target.entries.extend(entries);
-        target.handlers.extend(handlers);
-        target.transports.extend(transports);
-        target.is_open |= is_open;
-        let dispatch_hosts = self.listener.dispatches.all.iter_mut().map(|dispatch| &mut dispatch.host);
-        dispatch_hosts.filter(|host| **host == Some(from)).for_each(|host| *host = Some(to));
-    }
-
     pub(super) fn host_name(&self, index: usize) -> String {
         let host = &self.listener.hosts[index];
         let given = known_name(host).or_else(|| {
@@ -214,7 +149,7 @@ impl<'p> Run<'p> {
             kind: own.kind,
             name: self.host_name(index),
             framework: own.framework().to_owned(),
-            sdk: rule.map(|rule| rule.profile.sdk().to_owned()).unwrap_or_default(),
+
             provider: model.provider.clone().filter(|_| model.base_url.is_none()),
             place: self.place(site),
             confidence: if own.is_assumed { Confidence::Heuristic } else { Confidence::Exact },
@@ -313,7 +248,7 @@ impl<'p> Run<'p> {
 }
 
 fn known_name<'h>(host: &'h crate::extract::hosts::Host) -> Option<&'h str> {
-    host.name.as_ref()?.likeliest().as_str().filter(|name| !name.is_empty())
+    host.name.as_ref()?.options().filter_map(Value::as_str).find(|name| !name.is_empty())
 }
 
 pub(super) fn conditions(path: &Path, instance: usize) -> Vec<Condition> {

@@ -7,6 +7,7 @@ mod bare_server;
 mod cases;
 mod endpoints;
 mod hosts;
+mod servers;
 mod strays;
 mod surfaces;
 
@@ -44,6 +45,7 @@ impl Run<'_> {
     pub fn draft(&mut self) -> Graph {
         self.find_bare_servers();
         self.settle_assumed_hosts();
+        self.drop_blind_repeats();
         self.report_unreached_registrations();
         let mut draft = Draft {
             host_ids: (0..self.listener.hosts.len()).map(|host| self.provisional_host_id(host)).collect(),
@@ -57,6 +59,7 @@ impl Run<'_> {
         self.draft_conduct(&mut draft.endpoints, &mut draft.graph);
         self.draft_gaps(&mut draft);
         self.draft_code(&mut draft);
+        draft.graph.gaps.extend(super::unread::parts(self.project, self.listener.unit));
         Graph { endpoints: draft.endpoints.into_values().collect(), ..draft.graph }
     }
 
@@ -110,8 +113,7 @@ impl Run<'_> {
         }
         for (site, code, is_restricted) in std::mem::take(&mut self.listener.dispatches.reflective) {
             if self.reports(site.file) {
-                let text = self.project.tree().read_source(site.file).unwrap_or_default();
-                let written = text.get(site.span.start as usize..site.span.end as usize).unwrap_or_default();
+                let written = self.written(site);
                 let expr =
                     written.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(120).collect();
                 draft.graph.dynamic_dispatch.push(DynamicDispatch {

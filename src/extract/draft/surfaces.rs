@@ -11,7 +11,7 @@ use crate::extract::definition::Definition;
 use crate::extract::members::Member;
 use crate::extract::naming;
 use crate::graph::Protocol;
-use crate::ir::Name;
+use crate::ir::name;
 
 impl<'p> Run<'p> {
     /// What is surely meant for a model, and that no host holds: a framework's tool, or a schema in
@@ -23,7 +23,7 @@ impl<'p> Run<'p> {
             let language = self.language_of(wrapper.at.file);
             let profile =
                 profiles.iter().find(|profile| profile.language == language && profile.framework == "openai");
-            let inner = wrapper.own(Name::from("function")).and_then(|inner| inner.site());
+            let inner = wrapper.own(name!("function")).and_then(|inner| inner.site());
             if inner.is_none_or(|inner| !draft.placed.contains_key(&inner)) {
                 let definition = self.definition_from_shape(&Value::Object(wrapper), Protocol::LlmTool);
                 found.extend(definition.map(|definition| Rc::new(Definition { profile, ..definition })));

@@ -10,7 +10,7 @@ use crate::extract::Run;
 use crate::extract::facts::Entity;
 use crate::extract::schema::is_builder;
 use crate::graph::{Misuse, MisuseKind};
-use crate::ir::Name;
+use crate::ir::name;
 use crate::sdk::{Action, Fault, Refusal};
 
 /// A call of an SDK, with the function that it declares if it is a decorator.
@@ -75,6 +75,12 @@ impl<'p> Run<'p> {
 
     /// The key or parameter at fault, if the use has the row's fault.
     fn fault(&mut self, refusal: &Refusal, used: &Use) -> Option<String> {
+        if refusal.when == Fault::IncompleteLiteral {
+            let (_, literal) = self.arguments_at(used.args, &refusal.argument).pop()?;
+            let is_whole = literal.as_object().is_some_and(|it| used.site.contains(it.at) && !it.is_open());
+            let name = self.field(&literal, "Name")?.as_str()?.to_owned();
+            return (is_whole && self.arguments_at(used.args, &refusal.unless).is_empty()).then_some(name);
+        }
         if !self.surely_lacks(used.args, &refusal.unless) {
             return None;
         }
@@ -196,7 +202,7 @@ fn is_json_schema(value: &Value) -> bool {
             && object.class.is_none()
             && !object.is_open()
             && !object.has("~standard")
-            && object.own(Name::from("type")).is_some_and(|kind| kind.as_str() == Some("object"))
+            && object.own(name!("type")).is_some_and(|kind| kind.as_str() == Some("object"))
     })
 }
 

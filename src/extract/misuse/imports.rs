@@ -3,24 +3,11 @@
 use crate::eval::Site;
 use crate::extract::Run;
 use crate::graph::{Misuse, MisuseKind};
-use crate::ir::walk::{self, Visitor};
-use crate::ir::{ImportId, Name, Span, Stmt, StmtKind};
+use crate::ir::walk::{self, Imports};
+
 use crate::lang::Resolution;
 use crate::sdk::Sdk;
 use crate::source::FileId;
-
-#[derive(Default)]
-struct Statements(Vec<(ImportId, Option<Name>, Span)>);
-
-impl Visitor<'_> for Statements {
-    fn stmt(&mut self, statement: &Stmt) {
-        match statement.kind {
-            StmtKind::Import { import, member, .. } => self.0.push((import, member, statement.span)),
-            StmtKind::ImportAll(import) => self.0.push((import, None, statement.span)),
-            _ => {}
-        }
-    }
-}
 
 impl<'p> Run<'p> {
     pub(super) fn check_imports(&mut self, file: FileId) {
@@ -31,9 +18,8 @@ impl<'p> Run<'p> {
             {
                 continue;
             }
-            let mut statements = Statements::default();
-            walk::block(&module.body, &mut statements);
-            module.functions.iter().for_each(|function| walk::block(&function.body, &mut statements));
+            let mut statements = Imports::default();
+            walk::module(module, &mut statements);
             for (import, member, span) in statements.0 {
                 let import = module.import(import);
                 if sdk.owns(&import.specifier)

@@ -6,7 +6,7 @@ use crate::eval::Term;
 use crate::extract::Run;
 use crate::graph::{Id, Place};
 use crate::sdk::{Sdk, Versions};
-use crate::source::{Dependency, FileId};
+use crate::source::{Dependency, FileId, Language};
 
 /// A minor or patch number above any that is published.
 const LATEST: u64 = 9_999;
@@ -67,6 +67,10 @@ impl<'p> Run<'p> {
     pub(super) fn installed(&self, file: FileId, sdk: &Sdk) -> Option<Installed<'p>> {
         let tree = self.project.tree();
         let dependency = tree.dependency(file, &sdk.name)?;
+        // Such a script brings requirements of its own (PEP 723).
+        if sdk.language == Language::Python && self.text_of(file).contains("# /// script") {
+            return None;
+        }
         let is_bounded = sdk.bounded_by.iter().any(|(name, versions)| {
             let other = self.listener.profiles.refusals.sdks.iter().find(|other| other.name == *name);
             other.zip(tree.dependency(file, name)).is_some_and(|(other, required)| {

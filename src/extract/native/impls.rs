@@ -6,7 +6,7 @@ use crate::eval::{Args, Bound, Call, CallStyle, Class, Closure, Impl, Object, Si
 use crate::extract::Run;
 use crate::extract::matching::Matched;
 use crate::graph::HostKind;
-use crate::ir::{BinaryOp, Expr, ExprKind, Name};
+use crate::ir::{BinaryOp, Expr, ExprKind, Name, name};
 use crate::sdk::{Action, Head, Profile, Rule};
 
 /// The methods of one `impl` block, as a registry that a server may take up.
@@ -111,7 +111,7 @@ impl<'p> Run<'p> {
                 keywords.push((name, result));
             }
         }
-        keywords.push((Name::from("<instance>"), this.clone()));
+        keywords.push((name!("<instance>"), this.clone()));
         let made = self.act(&Matched { args: Args { keywords, ..Args::default() }, ..matched })?;
         self.set_outside_part(&block.class, made.clone(), site);
         Some(made)
@@ -138,7 +138,7 @@ impl<'p> Run<'p> {
         self.listener.native.routers.push(Router { class: block.class.clone(), host });
         if self.select(matched, &rule.to).is_some() {
             let mut args = matched.args.clone();
-            args.keywords.push((Name::from("<instance>"), this.clone()));
+            args.keywords.push((name!("<instance>"), this.clone()));
             let rule = self.server_rule(matched.rule.profile)?;
             let server = self.new_host(&Matched { rule, args, ..matched.clone() }, HostKind::Server);
             self.set_outside_part(&block.class, server.clone(), site);
@@ -171,7 +171,7 @@ impl<'p> Run<'p> {
             matches!(&attribute.kind, ExprKind::Call(path, _) if path.last_name().is_some_and(|name| name == "doc"))
         });
         let doc = if is_computed { Some(Value::derived(doc, matched.site)) } else { doc };
-        matched.args.keywords.extend(doc.map(|doc| (Name::from("doc"), doc)));
+        matched.args.keywords.extend(doc.map(|doc| (name!("doc"), doc)));
         for annotation in function.params.iter().filter_map(|param| param.annotation.as_ref()) {
             if let ExprKind::Index(parts) = &annotation.kind
                 && let Some(wrapper) = parts[0].last_name()

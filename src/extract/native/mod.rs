@@ -12,7 +12,7 @@ use super::Run;
 use super::facts::Entity;
 use super::function::closure_of;
 use crate::eval::{Args, Call, Object, Reason, Site, Value};
-use crate::ir::{ExprKind, Name, Param, ParamKind};
+use crate::ir::{ExprKind, Param, ParamKind, name};
 use crate::sdk::Action;
 use crate::source::{FileId, Language};
 
@@ -67,7 +67,7 @@ impl Run<'_> {
             if is_input {
                 arguments.clone()
             } else {
-                Value::unknown(Reason::Parameter(Name::from("context")), site)
+                Value::unknown(Reason::Parameter(name!("context")), site)
             }
         };
         Args::of(params.iter().enumerate().map(value))

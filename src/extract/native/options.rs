@@ -6,7 +6,7 @@ use crate::eval::{Args, Call, Object, ObjectKind, Site, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::extract::facts::Entity;
 use crate::extract::matching::Matched;
-use crate::ir::{ListKind, Name};
+use crate::ir::{ListKind, Name, name};
 use crate::sdk::Action;
 use crate::source::Language;
 
@@ -42,11 +42,11 @@ impl<'p> Run<'p> {
             return self.spread_into(&properties, &Value::derived([name], site), site);
         };
         // A property says that it is required, but JSON Schema has that on the object around it.
-        let required = Name::from("required");
+        let required = name!("required");
         if let Some(flag) = part.own(required).filter(|flag| matches!(flag.likeliest(), Value::Bool(_))) {
             self.set(&part, required, Value::Null, site);
             if self.truth(&flag) == Some(true) && matches!(flag, Value::Bool(_)) {
-                self.append_to(&owner, Name::from("Required"), name.clone(), site);
+                self.append_to(&owner, name!("Required"), name.clone(), site);
             }
         }
         self.set(&properties, key, Value::Object(part), site);

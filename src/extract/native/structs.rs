@@ -55,6 +55,10 @@ impl<'p> Run<'p> {
         if object.class.is_none() || !self.is_native(object.at.file) {
             return None;
         }
+        if let Some(callee) = object.outside_type().cloned() {
+            let args = Args { keywords: object.entries(), ..Args::default() };
+            self.watch_process(&Call { callee, args, site: object.at, style: CallStyle::New });
+        }
         let Some(matched) = self.match_struct(object) else {
             let fields: Vec<Value> = object.entries().into_iter().map(|(_, field)| field).collect();
             self.note_companions(&fields);
@@ -74,6 +78,7 @@ impl<'p> Run<'p> {
                     None => object.clone(),
                 };
                 self.listener.native.literals.push(kept);
+                self.listener.lookalikes.insert(object.at);
                 None
             }
             Action::Transport => self.act(&matched),

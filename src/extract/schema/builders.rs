@@ -8,7 +8,7 @@ use super::{Properties, Walk, set, unknown};
 use crate::eval::{Args, Object, ObjectKind, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::graph::UNKNOWN;
-use crate::ir::Name;
+use crate::ir::{Name, name};
 
 /// A converted schema, and whether the property that has it may be left out.
 pub struct Built {
@@ -39,7 +39,7 @@ pub fn is_builder(term: &Term) -> bool {
 pub fn bundled_builder(exports: &Object) -> Option<Value> {
     let is_zod = exports.has("ZodObject") && exports.has("object")
         || exports.has("strictObject") && exports.has("nullable");
-    is_zod.then(|| Term::value(TermKind::Module(Name::from("zod")), exports.at))
+    is_zod.then(|| Term::value(TermKind::Module(name!("zod")), exports.at))
 }
 
 /// One call of the chain: its name in lower case, its arguments, and the schema that it is a method of.
@@ -261,7 +261,7 @@ impl Run<'_> {
                     match (name.as_str(), named.contains(&key)) {
                         ("pick", false) | ("omit", true) => self.set(&fields, key, Value::Null, site),
                         ("partial", is_named) if is_named || named.is_empty() => {
-                            let method = self.attr(&field, Name::from("optional"), site);
+                            let method = self.attr(&field, name!("optional"), site);
                             let optional = self.call(&method, Args::default(), site);
                             self.set(&fields, key, optional, site);
                         }

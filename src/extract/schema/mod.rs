@@ -12,6 +12,7 @@ pub use builders::{bundled_builder, is_builder};
 use super::Run;
 use super::definition::Definition;
 use crate::eval::{Closure, Site, Term, TermKind, Value, for_each_mention};
+use crate::graph::pointer_step;
 use crate::graph::{PARTIAL, Protocol, Schema, UNKNOWN};
 use crate::source::Language;
 
@@ -39,7 +40,7 @@ impl Walk {
         if self.pointer.len() >= MAX_DEPTH * 2 || self.parts > MAX_PARTS {
             return unknown();
         }
-        self.pointer.push(key.replace('~', "~0").replace('/', "~1"));
+        self.pointer.push(pointer_step(key));
         self.places.extend(site.map(|site| (format!("/{}", self.pointer.join("/")), site)));
         let converted = convert(self);
         self.pointer.pop();
@@ -212,7 +213,11 @@ impl<'p> Run<'p> {
         match argument {
             Value::Term(term) if term.is_outside && is_builder(term) => {
                 let name = function.name.replace('_', "").to_lowercase();
-                name.contains("jsonschema").then(|| self.as_json_schema(argument, site))
+                let converted = name.contains("jsonschema").then(|| self.as_json_schema(argument, site))?;
+                // Providers refuse alternatives at the root, so a converter that names them flattens them.
+                let is_flattened = converted.as_object().is_some_and(|root| root.has("anyOf"))
+                    && self.written(closure.members.at).contains("anyOf");
+                Some(if is_flattened { Value::derived([], site) } else { converted })
             }
             Value::Object(schema) if schema.has(GENERATED) => {
                 let mut is_recursive = false;

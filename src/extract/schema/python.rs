@@ -9,7 +9,7 @@ use super::{Properties, Walk, set, unknown};
 use crate::eval::{Args, Class, Object, Site, Term, TermKind, Value};
 use crate::extract::Run;
 use crate::extract::function::closure_of;
-use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Name, ParamKind};
+use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Name, ParamKind, name};
 use crate::sdk::Profile;
 
 /// A parameter or field: its name, and the values of its annotation and default.
@@ -81,10 +81,10 @@ impl Run<'_> {
         walk: &mut Walk,
     ) -> Option<Json> {
         let assigned =
-            closure_of(&self.through_outside_wrapper(handler))?.members.own(Name::from("__signature__"))?;
-        let tables = assigned.options().filter_map(|signature| {
-            signature.as_object()?.own(Name::from("parameters"))?.as_object().cloned()
-        });
+            closure_of(&self.through_outside_wrapper(handler))?.members.own(name!("__signature__"))?;
+        let tables = assigned
+            .options()
+            .filter_map(|signature| signature.as_object()?.own(name!("parameters"))?.as_object().cloned());
         let parameters = tables.max_by_key(|table| table.entries().len())?;
         let mut properties = Properties {
             is_partial: parameters.is_open() || assigned.options().count() > 1,
@@ -237,7 +237,7 @@ impl Run<'_> {
             let values: Vec<Value> = self
                 .enum_members(class)
                 .iter()
-                .map(|(_, member)| self.attr(member, Name::from("value"), class.members.at))
+                .map(|(_, member)| self.attr(member, name!("value"), class.members.at))
                 .collect();
             return json!({"enum": values.iter().map(|value| self.literal(value, walk)).collect::<Json>()});
         }
@@ -278,9 +278,7 @@ impl Run<'_> {
 /// The name of a type and its arguments. `A | B` is a `Union`.
 fn generic(term: &Term) -> (Name, Vec<Value>) {
     match &term.kind {
-        TermKind::Test(BinaryOp::BitOr, left, right) => {
-            (Name::from("Union"), vec![left.clone(), right.clone()])
-        }
+        TermKind::Test(BinaryOp::BitOr, left, right) => (name!("Union"), vec![left.clone(), right.clone()]),
         TermKind::Index(Value::Term(base), arguments) => {
             let arguments = if let Value::List(list) = arguments {
                 list.snapshot()

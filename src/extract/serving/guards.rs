@@ -123,7 +123,7 @@ impl<'p> Search<'p> {
 }
 
 impl<'p> Run<'p> {
-    pub(super) fn body_of(&self, (file, function): CodeRef) -> &'p Block {
+    pub fn body_of(&self, (file, function): CodeRef) -> &'p Block {
         let module = self.project.module(file);
         function.map_or(&module.body, |id| &module.function(id).body)
     }
@@ -136,8 +136,8 @@ impl<'p> Run<'p> {
     }
 
     /// The text of a file; empty if it cannot be read.
-    pub(super) fn text_of(&self, file: FileId) -> Rc<str> {
-        let read = || self.project.tree().read_source(file).unwrap_or_default().into();
+    pub fn text_of(&self, file: FileId) -> Rc<str> {
+        let read = || self.project.source(file).into();
         self.listener.process.texts.borrow_mut().entry(file).or_insert_with(read).clone()
     }
 

@@ -6,8 +6,9 @@ use crate::extract::Run;
 use crate::extract::code::CodeRef;
 use crate::extract::function::closure_of;
 use crate::extract::naming::with_holes;
+use crate::extract::words::count_word;
 use crate::graph::EdgeKind;
-use crate::ir::{Block, Expr, ExprKind, Span, walk};
+use crate::ir::{Block, Expr, ExprKind, Name, Pattern, Span, Stmt, StmtKind, walk};
 use crate::sdk::Listen;
 use crate::source::FileId;
 
@@ -16,6 +17,23 @@ const UNAUTHORIZED: f64 = 401.0;
 fn is_wildcard(address: &str) -> bool {
     let host = address.rsplit_once(':').map_or(address, |(host, _)| host);
     matches!(host, "" | "0.0.0.0" | "[::]") || address == "::"
+}
+
+/// The variables that a block declares, or those that it assigns.
+fn bound_names(block: &Block, are_declared: bool) -> Vec<Name> {
+    struct Bindings(Vec<Name>, bool);
+    impl walk::Visitor<'_> for Bindings {
+        fn stmt(&mut self, statement: &Stmt) {
+            match (&statement.kind, self.1) {
+                (StmtKind::Declare { target: Pattern::Name(name, _), .. }, true)
+                | (StmtKind::Assign { target: Pattern::Name(name, _), .. }, false) => self.0.push(*name),
+                _ => {}
+            }
+        }
+    }
+    let mut bindings = Bindings(Vec::new(), are_declared);
+    walk::block(block, &mut bindings);
+    bindings.0
 }
 
 impl Run<'_> {
@@ -71,8 +89,24 @@ impl Run<'_> {
             && calls.iter().all(|&((file, function), site)| {
                 let start = function.map_or(0, |id| self.project.module(file).function(id).span.start);
                 let before = self.written(Site { file, span: Span { start, end: site.span.start } });
-                !serving.disconnects.is_in(&before) && !self.is_under_test_of(site, &serving.once)
+                !serving.disconnects.is_in(&before)
+                    && !self.is_under_test_of(site, &serving.once)
+                    && !self.is_latched((file, function), site.span)
             })
+    }
+
+    /// Whether a place lies in an arm that assigns a variable of the module which its own test reads.
+    fn is_latched(&self, code: CodeRef, place: Span) -> bool {
+        let module = self.project.module(code.0);
+        let around = std::iter::successors(code.1, |&id| module.function(id).parent);
+        let locals: Vec<Name> = around.flat_map(|id| bound_names(&module.function(id).body, true)).collect();
+        self.guards(code, place).iter().any(|guard| {
+            let assigned = guard.arm.map(|arm| bound_names(arm, false)).unwrap_or_default();
+            assigned.iter().filter(|name| !locals.contains(name)).any(|name| {
+                let test = |&span: &Span| self.written(Site { file: code.0, span });
+                guard.tests.iter().map(test).any(|test| count_word(&test, name) > 0)
+            })
+        })
     }
 
     pub(super) fn unguarded_listen(&self, serve: &Serve) -> Option<Site> {

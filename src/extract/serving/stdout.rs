@@ -6,13 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Serve;
 use super::guards::{ends_process, holds, leaves};
-use crate::eval::{Call, Site, Value};
+use crate::eval::{Call, Site, Term, Value};
 use crate::extract::Run;
 use crate::extract::code::CodeRef;
 use crate::extract::function::closure_of;
 use crate::graph::{Confidence, EdgeKind, Effect, EffectKind, Graph, Id, Place};
-use crate::ir::walk::{self, Visitor};
-use crate::ir::{Expr, ExprKind, FunctionKind, ImportId, Name, Span, Stmt, StmtKind};
+use crate::ir::walk::{self, Imports};
+use crate::ir::{FunctionKind, ImportId, Name, Span};
 use crate::lang::Resolution;
 use crate::sdk::{Runtime, Write};
 use crate::source::{FileId, Language};
@@ -39,25 +39,6 @@ struct Live<'s> {
     starts: FxHashSet<CodeRef>,
 }
 
-#[derive(Default)]
-struct Imports(Vec<(ImportId, Option<Name>, Span)>);
-
-impl Visitor<'_> for Imports {
-    fn stmt(&mut self, statement: &Stmt) {
-        match statement.kind {
-            StmtKind::Import { import, member, .. } => self.0.push((import, member, statement.span)),
-            StmtKind::ImportAll(import) => self.0.push((import, None, statement.span)),
-            _ => {}
-        }
-    }
-
-    fn expr(&mut self, expr: &Expr) {
-        if let ExprKind::Import(import) = expr.kind {
-            self.0.push((import, None, expr.span));
-        }
-    }
-}
-
 impl Run<'_> {
     pub(super) fn note_write_to_stdout(&mut self, runtime: &Runtime, write: &Write, call: &Call) {
         let is_stdout = |one: &Value| {
@@ -67,6 +48,19 @@ impl Run<'_> {
         };
         let given = self.arguments_at(&call.args, &write.stream);
         let writes = match given.first() {
+            _ if let Some(builder) = &write.builder => {
+                let is_start = |term: &Term| term.path.is_some_and(|path| path.starts_with(&builder.from));
+                let redirects = |term: &Term| {
+                    term.as_call().is_some_and(|(callee, args)| {
+                        callee.last_name().is_some_and(|name| name == builder.stream)
+                            && !args.at(0).is_some_and(is_stdout)
+                    })
+                };
+                let has = |test: &dyn Fn(&Term) -> bool| {
+                    call.callee.find(&mut |term| test(term).then_some(())).is_some()
+                };
+                has(&is_start) && !has(&redirects)
+            }
             Some((_, stream)) => stream.options().all(is_stdout),
             None => !write.needs_stream && self.surely_lacks(&call.args, &write.stream),
         };

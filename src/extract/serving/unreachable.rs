@@ -7,25 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Serve;
 use crate::eval::Site;
 use crate::extract::Run;
+use crate::extract::words::count_word;
 use crate::graph::{HostKind, Place};
 use crate::ir::{Export, Function};
 use crate::source::{FileId, Language};
 
 /// Files that are run or imported by convention.
 const ENTRY_STEMS: &[&str] = &["__init__", "__main__", "main", "index", "lib", "mod"];
-
-/// Leaves out line comments, since a call that is commented out is the usual cause.
-fn count_word(text: &str, word: &str) -> usize {
-    let is_comment = |at: usize| {
-        let mut words = text[..at].rsplit('\n').next().unwrap_or_default().split_whitespace();
-        words.any(|word| word == "#" || word.starts_with("//"))
-    };
-    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let whole = |&(at, _): &(usize, &str)| {
-        !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
-    };
-    text.match_indices(word).filter(whole).filter(|&(at, _)| !is_comment(at)).count()
-}
 
 impl Run<'_> {
     /// The places of the registrations that never run, and of the calls that lead to them.

@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 use super::pairing::{Pairing, nearness, overlap};
 use super::view::View;
 use super::{Change, ChangeKind, params};
-use crate::graph::{EffectKind, Endpoint, Host, Prose, Protocol, Schema};
+use crate::graph::{EffectKind, Endpoint, Host, Place, Prose, Protocol, Schema, SinkKind};
 use crate::rules::quoted;
 
 /// Pairs by name, and then what was plainly renamed.
@@ -137,7 +137,10 @@ impl Pair<'_> {
             gained.map(|(effect, place)| effect_change(ChangeKind::EffectAdded, "now ", *effect).at(*place));
         let lost = was.keys().filter(|effect| !is.contains_key(effect));
         let lost = lost.map(|effect| effect_change(ChangeKind::EffectRemoved, "no longer seen: ", *effect));
-        gained.chain(lost).collect()
+        let known = self.old.splices_of(self.before);
+        let splices =
+            self.new.splices_of(self.after).into_iter().filter(|(splice, _)| !known.contains_key(splice));
+        gained.chain(splices.map(|splice| splice_change("now ", splice))).chain(lost).collect()
     }
 }
 
@@ -150,7 +153,8 @@ pub fn introduction(view: &View, endpoint: &Endpoint) -> Vec<Change> {
         .map(|(hint, it)| Change::new(ChangeKind::Annotation, hint, format!("{} is {it}", quoted(hint))));
     let effects = view.effects_of(endpoint).into_iter();
     let effects = effects.map(|(effect, place)| effect_change(ChangeKind::EffectAdded, "", effect).at(place));
-    description.into_iter().chain(hints).chain(effects).collect()
+    let splices = view.splices_of(endpoint).into_iter().map(|splice| splice_change("", splice));
+    description.into_iter().chain(hints).chain(effects).chain(splices).collect()
 }
 
 /// The change between two texts, if both were worked out.
@@ -161,6 +165,11 @@ pub fn reworded(kind: ChangeKind, what: &str, was: &Prose, is: &Prose) -> Option
         Prose::Known { text, .. } => Some(text.clone()),
     };
     Change::rewording(kind, "", what, &text(was)?, &text(is)?)
+}
+
+fn splice_change(opening: &str, ((parameter, sink), place): ((&str, SinkKind), Place)) -> Change {
+    let summary = format!("{opening}splices {} into {}", quoted(parameter), sink.noun());
+    Change::new(ChangeKind::EffectAdded, parameter, summary).at(place)
 }
 
 fn effect_change(kind: ChangeKind, opening: &str, (effect, target): (EffectKind, &str)) -> Change {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::shape::{Shape, is_vague};
 use super::{Change, ChangeKind};
 use crate::graph::Schema;
+use crate::graph::pointer_step;
 use crate::rules::{listed, quoted};
 
 /// A schema may refer to itself, so a comparison goes only so deep and so far.
@@ -52,7 +53,7 @@ struct Param {
 impl Param {
     fn property(&self, key: &str) -> Param {
         let name = if self.depth == 0 { key.to_owned() } else { format!("{}.{key}", self.name) };
-        let pointer = format!("{}/properties/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
+        let pointer = format!("{}/properties/{}", self.pointer, pointer_step(key));
         Param { name, pointer, depth: self.depth + 1 }
     }
 

@@ -6,20 +6,26 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use crate::graph::reach::Reach;
-use crate::graph::{EffectKind, Endpoint, Gap, GapKind, Graph, Host, HostKind, Id, Place, Protocol};
+use crate::graph::{
+    EffectKind, Endpoint, Flow, Gap, GapKind, Graph, Host, HostKind, Id, Place, Protocol, SinkKind,
+};
 
 pub struct View<'g> {
     pub graph: &'g Graph,
     endpoints: FxHashMap<Id, &'g Endpoint>,
     hosts: FxHashMap<Id, &'g Host>,
     reach: Reach<'g>,
+    flows: FxHashMap<Id, Vec<&'g Flow>>,
     packages: FxHashMap<Ustr, Ustr>,
 }
 
 impl<'g> View<'g> {
     pub fn new(graph: &'g Graph) -> Self {
+        let mut flows: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        graph.flows.iter().for_each(|flow| flows.entry(flow.endpoint).or_default().push(flow));
         Self {
             graph,
+            flows,
             endpoints: graph.endpoints.iter().map(|endpoint| (endpoint.id, endpoint)).collect(),
             hosts: graph.hosts.iter().map(|host| (host.id, host)).collect(),
             reach: Reach::new(graph),
@@ -76,6 +82,12 @@ impl<'g> View<'g> {
             reached.entry((effect.kind, target)).or_insert(effect.place);
         }
         reached
+    }
+
+    /// The parameters that an endpoint splices into a sink, each with the place of that sink.
+    pub fn splices_of(&self, endpoint: &Endpoint) -> BTreeMap<(&'g str, SinkKind), Place> {
+        let flows = self.flows.get(&endpoint.id).into_iter().flatten();
+        flows.filter_map(|flow| Some(((flow.param.as_str(), flow.sink), *flow.steps.last()?))).collect()
     }
 
     /// Why an endpoint of the `old` revision may still be on `host`, or anywhere, without being seen.

@@ -75,7 +75,6 @@ fn moved(mut graph: Graph, repo: &str, is_shared: impl Fn(&Id) -> bool) -> Resul
     }
     for package in &mut graph.packages {
         package.folder = Ustr::from(&under(&package.folder));
-        package.sdks.iter_mut().for_each(|sdk| sdk.manifest = under(&sdk.manifest));
     }
     // As JSON, every place and id is reached, whichever fields the graph's types come to have.
     let mut value = serde_json::to_value(graph)?;

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use crate::graph::{Connection, Graph, HostKind, Id};
+use crate::source::paths;
 
 /// Commands that fetch what they run, so that a name which we lack is someone else's server.
 const RUNNERS: [&str; 6] = ["npx", "bunx", "pnpx", "uvx", "pipx", "dlx"];
@@ -157,12 +158,12 @@ fn only<T: Copy>(list: &[T]) -> Option<T> {
 }
 
 fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    paths::split(path).1
 }
 
 /// The nearest first, and last the root, which is empty.
 fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain([""])
+    paths::upwards(paths::split(path).0)
 }
 
 fn resolve(folder: &str, path: &str) -> String {

@@ -178,9 +178,9 @@ impl<'t> Lowering<'t> {
 
     fn binary(&mut self, node: Node<'t>) -> ExprKind {
         let span = node.span();
-        let Some(operator @ (BinaryOp::Add | BinaryOp::And | BinaryOp::Or)) = binary_operator(symbol(node))
+        let Some(operator @ (BinaryOp::Add | BinaryOp::And | BinaryOp::Or)) = make::operator(symbol(node))
         else {
-            return combine(
+            return make::operation(
                 symbol(node),
                 self.field(node, Field::Left),
                 self.field(node, Field::Right),
@@ -247,31 +247,4 @@ pub fn unwrapped(mut node: Node) -> Node {
 
 pub fn symbol(node: Node<'_>) -> &str {
     node.field(Field::Operator).map_or("", Node::text)
-}
-
-pub fn combine(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
-    match binary_operator(symbol) {
-        Some(operator) => make::binary(operator, left, right, span),
-        None if symbol == "!=" => make::not(make::binary(BinaryOp::Equal, left, right, span), span),
-        None => Expr::new(ExprKind::Opaque(Box::new([left, right])), span),
-    }
-}
-
-fn binary_operator(symbol: &str) -> Option<BinaryOp> {
-    Some(match symbol {
-        "+" => BinaryOp::Add,
-        "-" => BinaryOp::Subtract,
-        "*" => BinaryOp::Multiply,
-        "/" => BinaryOp::Divide,
-        "%" => BinaryOp::Modulo,
-        "|" => BinaryOp::BitOr,
-        "==" => BinaryOp::Equal,
-        "<" => BinaryOp::Less,
-        "<=" => BinaryOp::LessOrEqual,
-        ">" => BinaryOp::Greater,
-        ">=" => BinaryOp::GreaterOrEqual,
-        "&&" => BinaryOp::And,
-        "||" => BinaryOp::Or,
-        _ => return None,
-    })
 }

@@ -1,7 +1,7 @@
 //! Blocks, declarations and assignments.
 
 use super::Lowering;
-use super::expr::{combine, symbol, unwrapped};
+use super::expr::{symbol, unwrapped};
 use super::grammar::{Field, Kind, Node};
 use super::types::one_or_tuple;
 use crate::ir::{Argument, BinaryOp, Block, Expr, ExprKind, Pattern, Span, Stmt, StmtKind, walk};
@@ -112,7 +112,10 @@ impl<'t> Lowering<'t> {
 
     fn update(&mut self, place: Node<'t>, symbol: &str, operand: Expr, span: Span) -> StmtKind {
         let place = self.expr(place);
-        StmtKind::Assign { value: combine(symbol, place.clone(), operand, span), target: target(place) }
+        StmtKind::Assign {
+            value: make::operation(symbol, place.clone(), operand, span),
+            target: target(place),
+        }
     }
 
     pub(super) fn targets(&mut self, list: Node<'t>) -> Vec<Pattern> {

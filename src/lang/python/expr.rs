@@ -240,9 +240,14 @@ impl Lowerer {
     fn binary(&mut self, node: Node) -> Expr {
         let (symbol, span) = (operator(node), node.span());
         let Some(joiner @ (BinaryOp::Add | BinaryOp::BitOr | BinaryOp::And | BinaryOp::Or)) =
-            binary_op(symbol)
+            make::operator(symbol)
         else {
-            return combine(symbol, self.field(node, Field::Left), self.field(node, Field::Right), span);
+            return make::dynamic_operation(
+                symbol,
+                self.field(node, Field::Left),
+                self.field(node, Field::Right),
+                span,
+            );
         };
         // The grammar nests a long sum once for each term, so this walks down in a loop.
         let mut terms = Vec::new();
@@ -301,27 +306,6 @@ impl Lowerer {
 
 pub(super) fn operator(node: Node<'_>) -> &str {
     node.field(Field::Operator).map_or("", Node::text)
-}
-
-pub(super) fn combine(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
-    match binary_op(symbol) {
-        Some(operator) => make::binary(operator, left, right, span),
-        None => Expr::new(ExprKind::Opaque(Box::new([left, right])), span),
-    }
-}
-
-fn binary_op(symbol: &str) -> Option<BinaryOp> {
-    Some(match symbol {
-        "+" => BinaryOp::Add,
-        "-" => BinaryOp::Subtract,
-        "*" => BinaryOp::Multiply,
-        "/" => BinaryOp::Divide,
-        "%" => BinaryOp::Modulo,
-        "|" => BinaryOp::BitOr,
-        "and" => BinaryOp::And,
-        "or" => BinaryOp::Or,
-        _ => return None,
-    })
 }
 
 fn compare(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
 use crate::lang::Resolution;
+use crate::source::paths::split;
 use crate::source::{FileId, Language, SourceTree};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl Layout {
         for (at, file) in
             tree.files().iter().enumerate().filter(|(_, file)| file.language == Language::Python)
         {
-            let (id, (parent, name)) = (FileId(at as u32), split_last(file.path.as_str()));
+            let (id, (parent, name)) = (FileId(at as u32), split(file.path.as_str()));
             let folder_id = layout.add_folder(parent);
             let folder = &mut layout.folders[folder_id.0];
             folder.package = file.package.0 as usize;
@@ -77,7 +78,7 @@ impl Layout {
         if let Some(known) = self.folder_at(path) {
             return known;
         }
-        let (above, name) = split_last(path);
+        let (above, name) = split(path);
         let parent = self.add_folder(above);
         let id = FolderId(self.folders.len());
         self.folders.push(Folder { path, parent: Some(parent), ..Folder::default() });
@@ -130,7 +131,7 @@ impl Layout {
     }
 
     pub fn name_of(&self, folder: FolderId) -> &'static str {
-        split_last(self.folders[folder.0].path).1
+        split(self.folders[folder.0].path).1
     }
 
     pub fn package_of(&self, folder: FolderId) -> usize {
@@ -194,10 +195,6 @@ impl Layout {
             }
         }
     }
-}
-
-fn split_last(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 fn dotted(path: &str) -> Ustr {

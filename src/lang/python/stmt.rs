@@ -1,7 +1,7 @@
 //! Statements.
 
 use super::Lowerer;
-use super::expr::{combine, operator};
+use super::expr::operator;
 use super::grammar::{Field, Kind, Node};
 use crate::ir::{Arm, Block, Expr, ExprKind, ListKind, Name, Pattern, Span, Stmt, StmtKind, UnaryOp};
 use crate::lang::builder::Builder;
@@ -135,7 +135,7 @@ impl Lowerer {
             _ => make::opaque(left.span()),
         };
         let symbol = operator(node).trim_end_matches('=');
-        let value = combine(symbol, current, self.field(node, Field::Right), node.span());
+        let value = make::dynamic_operation(symbol, current, self.field(node, Field::Right), node.span());
         self.bind(target, value, node.span(), out);
     }
 

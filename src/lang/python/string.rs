@@ -85,7 +85,10 @@ impl Lowerer {
         parts.done.push(match node.field(Field::FormatSpecifier) {
             None => value,
             Some(format) if format.child_of_kind(Kind::FormatExpression).is_some() => {
-                make::call(make::name("format", span), [value, make::opaque(format.span())], span)
+                let fields = format.children().filter(|part| part.kind() == Kind::FormatExpression);
+                let widths = fields.map(|field| self.field(field, Field::Expression)).collect();
+                let format = Expr::new(ExprKind::Opaque(widths), format.span());
+                make::call(make::name("format", span), [value, format], span)
             }
             Some(format) => {
                 let text = make::string(format.text().trim_start_matches(':'), format.span());

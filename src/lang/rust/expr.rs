@@ -3,7 +3,7 @@
 use super::grammar::{Field, Kind, Node};
 use super::path::{identifier, without_arguments};
 use super::{Lowerer, literal};
-use crate::ir::{Argument, BinaryOp, Entry, Expr, ExprKind, ListKind, Name, Pattern, Span, UnaryOp};
+use crate::ir::{Argument, Entry, Expr, ExprKind, ListKind, Name, Pattern, Span, UnaryOp};
 use crate::lang::builder::call_label;
 use crate::lang::make;
 
@@ -169,13 +169,18 @@ impl Lowerer {
     }
 
     fn binary(&mut self, node: Node) -> Expr {
-        combine(operator(node), self.field(node, Field::Left), self.field(node, Field::Right), node.span())
+        make::operation(
+            operator(node),
+            self.field(node, Field::Left),
+            self.field(node, Field::Right),
+            node.span(),
+        )
     }
 
     pub(super) fn assignment(&mut self, node: Node) -> (Pattern, Expr) {
         let (place, mut value) = (self.field(node, Field::Left), self.field(node, Field::Right));
         if let Some(symbol) = operator(node).strip_suffix('=') {
-            value = combine(symbol, repeated(&place), value, node.span());
+            value = make::operation(symbol, repeated(&place), value, node.span());
         }
         (target(place), value)
     }
@@ -216,25 +221,4 @@ fn target(place: Expr) -> Pattern {
 
 fn operator(node: Node<'_>) -> &str {
     node.field(Field::Operator).map_or("", Node::text)
-}
-
-fn combine(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
-    let operator = match symbol {
-        "+" => BinaryOp::Add,
-        "-" => BinaryOp::Subtract,
-        "*" => BinaryOp::Multiply,
-        "%" => BinaryOp::Modulo,
-        "|" => BinaryOp::BitOr,
-        "==" => BinaryOp::Equal,
-        "!=" => return make::not(make::binary(BinaryOp::Equal, left, right, span), span),
-        "<" => BinaryOp::Less,
-        "<=" => BinaryOp::LessOrEqual,
-        ">" => BinaryOp::Greater,
-        ">=" => BinaryOp::GreaterOrEqual,
-        "&&" => BinaryOp::And,
-        "||" => BinaryOp::Or,
-        // Division is among these, since its result depends on the types.
-        _ => return Expr::new(ExprKind::Opaque(Box::new([left, right])), span),
-    };
-    make::binary(operator, left, right, span)
 }

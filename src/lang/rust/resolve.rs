@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
 use crate::lang::Resolution;
+use crate::source::paths::{join, split};
 use crate::source::{FileId, Language, SourceTree};
 
 /// The folders in which each file is a crate of its own.
@@ -56,7 +57,7 @@ impl Resolver {
             "self" => Some(self.module_of(from)),
             "super" => self.parent(&self.module_of(from)),
             file if file.ends_with(".rs") => {
-                self.file(&follow(split_last(path).0, file)).map(|file| self.module_of(file))
+                self.file(&follow(split(path).0, file)).map(|file| self.module_of(file))
             }
             name => {
                 let library = || self.libraries.get(package)?.get(name).map(|&root| self.module_of(root));
@@ -122,12 +123,12 @@ impl Resolver {
     }
 
     fn is_crate_root(&self, file: FileId) -> bool {
-        let (folder, name) = split_last(self.path(file));
+        let (folder, name) = split(self.path(file));
         match name {
             "lib.rs" | "main.rs" => true,
             "mod.rs" => false,
             _ => {
-                let (above, last) = split_last(folder);
+                let (above, last) = split(folder);
                 // With nothing to declare it, a file is a target that the manifest names.
                 self.owner(folder).is_none()
                     && (TARGET_FOLDERS.contains(&last) || self.owner(above).is_none())
@@ -137,7 +138,7 @@ impl Resolver {
 
     fn module_of(&self, file: FileId) -> Module {
         let path = self.path(file);
-        let (folder, name) = split_last(path);
+        let (folder, name) = split(path);
         let folder =
             if name == "mod.rs" || self.is_crate_root(file) { folder } else { path.trim_end_matches(".rs") };
         Module { file: Some(file), folder: folder.to_owned() }
@@ -147,7 +148,7 @@ impl Resolver {
         if module.folder.is_empty() || module.file.is_some_and(|file| self.is_crate_root(file)) {
             return None;
         }
-        let folder = split_last(&module.folder).0;
+        let folder = split(&module.folder).0;
         Some(Module { file: self.owner(folder), folder: folder.to_owned() })
     }
 
@@ -156,7 +157,7 @@ impl Resolver {
         let mut module = self.module_of(file);
         while let Some(parent) = self.parent(&module) {
             module = parent;
-            let name = split_last(&module.folder).1;
+            let name = split(&module.folder).1;
             if module.file.is_none() && (name == "src" || TARGET_FOLDERS.contains(&name)) {
                 break;
             }
@@ -173,18 +174,10 @@ fn crate_name(package: &str) -> String {
     package.replace('-', "_")
 }
 
-fn split_last(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
 fn follow(folder: &str, relative: &str) -> String {
     relative.split('/').fold(folder.to_owned(), |path, step| match step {
         "." => path,
-        ".." => split_last(&path).0.to_owned(),
+        ".." => split(&path).0.to_owned(),
         _ => join(&path, step),
     })
 }

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use crate::source::SourceTree;
+use crate::source::{SourceTree, paths};
 
 /// Bounds the files that one configuration reads, since `extends` may form a cycle.
 const MAX_CONFIGS: u32 = 16;
 
 /// Specifiers with at most one `*`, each with the targets to try in order.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Aliases(Vec<(String, Vec<String>)>);
 
 impl Aliases {
@@ -48,6 +48,7 @@ fn targets(value: &Value) -> Vec<&str> {
 }
 
 /// A `package.json`. Its targets are relative to its folder.
+#[derive(Hash)]
 pub struct Manifest {
     pub folder: String,
     /// None if it depends on a package of its own name, as an example named after an SDK does.
@@ -85,6 +86,7 @@ impl Manifest {
 }
 
 /// A `tsconfig.json` or `jsconfig.json` with all that it extends. Its paths are relative to the root.
+#[derive(Hash)]
 pub struct CompilerOptions {
     pub base_url: Option<String>,
     pub paths: Aliases,
@@ -175,21 +177,10 @@ pub fn split_package(specifier: &str) -> (&str, String) {
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    paths::split(path).0
 }
 
 /// None if the path leaves the root.
 pub fn join(folder: &str, path: &str) -> Option<String> {
-    if path.starts_with('/') {
-        return None;
-    }
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    paths::normalise(&paths::join(folder, path)).filter(|_| !path.starts_with('/'))
 }

@@ -17,7 +17,7 @@ impl<'t> Lowering<'t> {
     pub(super) fn binary(&mut self, node: Node<'t>) -> ExprKind {
         let symbol = symbol(node);
         if let Some(operator @ (BinaryOp::Add | BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce)) =
-            binary_operator(symbol)
+            make::operator(symbol)
         {
             return self.chain(node, operator);
         }
@@ -116,37 +116,9 @@ pub fn apply(node: Node, left: Option<Expr>, operand: Expr) -> ExprKind {
 }
 
 fn combine(symbol: &str, left: Expr, right: Expr, span: Span) -> ExprKind {
-    match binary_operator(symbol) {
-        Some(operator) => ExprKind::Binary(operator, Box::new([left, right])),
-        None if symbol.starts_with("!=") => {
-            make::not(make::binary(BinaryOp::Equal, left, right, span), span).kind
-        }
-        None => ExprKind::Opaque(Box::new([left, right])),
-    }
+    make::dynamic_operation(symbol, left, right, span).kind
 }
 
 fn symbol(node: Node<'_>) -> &str {
     node.field(Field::Operator).map_or("", Node::text)
-}
-
-fn binary_operator(symbol: &str) -> Option<BinaryOp> {
-    Some(match symbol {
-        "+" => BinaryOp::Add,
-        "-" => BinaryOp::Subtract,
-        "*" => BinaryOp::Multiply,
-        "/" => BinaryOp::Divide,
-        "%" => BinaryOp::Modulo,
-        "|" => BinaryOp::BitOr,
-        "==" | "===" => BinaryOp::Equal,
-        "<" => BinaryOp::Less,
-        "<=" => BinaryOp::LessOrEqual,
-        ">" => BinaryOp::Greater,
-        ">=" => BinaryOp::GreaterOrEqual,
-        "in" => BinaryOp::In,
-        "instanceof" => BinaryOp::InstanceOf,
-        "&&" => BinaryOp::And,
-        "||" => BinaryOp::Or,
-        "??" => BinaryOp::Coalesce,
-        _ => return None,
-    })
 }

@@ -1,5 +1,7 @@
 //! Resolves specifiers as Node, TypeScript and bundlers do, but to sources rather than build output.
 
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::{PoisonError, RwLock};
 
 use rayon::prelude::*;
@@ -56,6 +58,10 @@ impl Resolver {
             .filter_map(|folder| Some((folder, CompilerOptions::read(tree, folder, &resolver.manifests)?)))
             .collect();
         resolver
+    }
+
+    pub fn hash_settings(&self, hasher: &mut impl Hasher) {
+        (&self.manifests, BTreeMap::from_iter(&self.options)).hash(hasher);
     }
 
     pub fn resolve(&self, from: FileId, specifier: &str) -> Resolution {

@@ -33,6 +33,12 @@ pub fn write(page: &mut Page, tool: &Tool, answer: &Tools) {
         }),
     );
     rows.add("tables", tool.reaches_tables.iter().map(fact));
+    rows.add(
+        "splices",
+        tool.splices.iter().map(|it| {
+            (format!("{} into {}", it.parameter, it.sink.noun()), it.at.clone(), Confidence::Exact)
+        }),
+    );
     let hosts = answer.servers.iter().chain(&answer.registries);
     let hosts = hosts
         .filter(|host| host.attrs.tools.contains(&endpoint.id) && host.attrs.test_only == endpoint.test_only);

@@ -4,7 +4,7 @@ use ustr::Ustr;
 
 use super::Answer;
 use super::page::{Cell, Page, alert, bold, dim, doubt, word};
-use crate::graph::{Confidence, Id};
+use crate::graph::Id;
 use crate::query::{Chain, Completeness, Downstream, Hop, Impact, Item, Reaches, Tests};
 use crate::report::text::count;
 
@@ -122,7 +122,7 @@ fn plural(kind: &str) -> String {
     match kind {
         "env" => "Environment".to_owned(),
         "external" => "External systems".to_owned(),
-        "class" => "Classes".to_owned(),
+
         "registry" => "Registries".to_owned(),
         _ => format!("{}s", heck::AsTitleCase(kind)),
     }
@@ -147,11 +147,7 @@ fn evidence(page: &mut Page, hops: Option<&[Hop]>) {
 }
 
 fn arrow(hop: &Hop) -> String {
-    let confidence = match hop.confidence {
-        Confidence::Exact => "exact",
-        Confidence::Resolved => "resolved",
-        Confidence::Heuristic => "heuristic",
-    };
+    let confidence = hop.confidence.as_str();
     format!("-{}[{confidence} @ {}]-> {}", hop.kind, hop.at, hop.to)
 }
 

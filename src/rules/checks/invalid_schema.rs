@@ -1,6 +1,7 @@
 use serde_json::{Map, Value};
 
 use super::prelude::*;
+use crate::graph::pointer_step;
 use crate::rules::limits::{Limit, Refusal};
 
 pub const RULE: Rule = rule!(
@@ -94,7 +95,7 @@ impl Search<'_> {
         for name in properties(root) {
             if self.audience.refusal(Kind::PropertyKey, |limit| limit.fault_in(name).is_some()).is_some() {
                 let (pointer, fact) =
-                    (format!("/properties/{}", escaped(name)), format!("has the key {}", quoted(name)));
+                    (format!("/properties/{}", pointer_step(name)), format!("has the key {}", quoted(name)));
                 self.report(Kind::PropertyKey, &pointer, fact, |limit| limit.fault_in(name).is_some());
             }
         }
@@ -114,7 +115,7 @@ impl Search<'_> {
         for (keyword, value) in node {
             let children: Vec<(String, &Value)> = match (keyword.as_str(), value) {
                 ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(named)) => {
-                    named.iter().map(|(name, child)| (format!("/{}", escaped(name)), child)).collect()
+                    named.iter().map(|(name, child)| (format!("/{}", pointer_step(name)), child)).collect()
                 }
                 ("oneOf" | "anyOf" | "allOf" | "prefixItems" | "items", Value::Array(all)) => {
                     all.iter().enumerate().map(|(index, child)| (format!("/{index}"), child)).collect()
@@ -178,10 +179,6 @@ fn has_type(node: &Map<String, Value>, wanted: &str) -> bool {
 /// Whether a keyword that the node does not show is surely absent.
 fn is_whole(node: &Map<String, Value>) -> bool {
     ![UNKNOWN, PARTIAL, "$ref"].iter().chain(&COMBINATORS).any(|keyword| node.contains_key(*keyword))
-}
-
-fn escaped(name: &str) -> String {
-    name.replace('~', "~0").replace('/', "~1")
 }
 
 /// "at `filter.tags`" for `/properties/filter/properties/tags`.

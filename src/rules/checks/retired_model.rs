@@ -24,12 +24,18 @@ fn check(context: &Context) -> Vec<Finding> {
         let notice_days = context.count_option(&RULE, "notice_days", model.place).unwrap_or(NOTICE_DAYS);
         let (name, date) = (quoted(&model.value), retirement.date);
         let calls = if model.is_default { "calls that keep this default" } else { "calls to it" };
+        // Google gives the earliest day on which it may shut a model down.
+        let (fail, will_fail) = if retirement.provider.eq_ignore_ascii_case("gemini") {
+            ("may fail", "may then fail")
+        } else {
+            ("fail", "will then fail")
+        };
         let (level, message) = match usize::try_from((date - today).get_days()) {
             Err(_) | Ok(0) => {
-                (Level::Warning, format!("Model {name} was retired on {date}, so {calls} fail."))
+                (Level::Warning, format!("Model {name} was retired on {date}, so {calls} {fail}."))
             }
             Ok(days) if days <= notice_days => {
-                (Level::Note, format!("Model {name} retires on {date}, and {calls} will then fail."))
+                (Level::Note, format!("Model {name} retires on {date}, and {calls} {will_fail}."))
             }
             Ok(_) => continue,
         };

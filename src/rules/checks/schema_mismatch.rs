@@ -1,5 +1,5 @@
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::prelude::*;
@@ -11,6 +11,7 @@ pub const RULE: Rule = rule!(
 
 fn check(context: &Context) -> Vec<Finding> {
     let declared = reads_that_a_schema_declares(context);
+    let in_wrappers = reads_of_several_tools(context);
     let mut causes = Causes::new();
     for tool in context.endpoints() {
         let Some((schema, params)) = closed_schema(tool) else { continue };
@@ -21,12 +22,13 @@ fn check(context: &Context) -> Vec<Finding> {
             for read in undeclared_reads(handler, &params) {
                 // Tools that share code may each take their own keys from it.
                 let is_shared = declared.contains(&(read.place, read.key.as_str()));
-                // A dispatcher's own options, read around the branches, are no single tool's.
+                // The options of a dispatcher or wrapper, read around the handlers, are no single tool's.
                 let own_code = handler.branch.or_else(|| context.code(handler.code).map(|code| code.place));
                 let is_own = own_code.is_none_or(|code| code.contains(&read.place))
                     || handler.place.contains(&read.place);
-                let is_dispatched = tool.schema_source == "low-level server";
-                if !(read.has_default && (is_shared || is_dispatched && !is_own)) {
+                let is_wrapped =
+                    tool.schema_source == "low-level server" || in_wrappers.contains(&read.place);
+                if !(read.has_default && (is_shared || is_wrapped && !is_own)) {
                     let level = if is_shared { Level::Warning } else { Level::Error };
                     let finding = read_but_absent(tool, schema, read).resting_on(handler.confidence);
                     causes.add((read.place, &read.key), finding.at_most(level));
@@ -61,6 +63,18 @@ fn reads_that_a_schema_declares<'a>(context: &Context<'a>) -> FxHashSet<(Place, 
         declared.extend(reads.map(|read| (read.place, read.key.as_str())));
     }
     declared
+}
+
+fn reads_of_several_tools(context: &Context) -> FxHashSet<Place> {
+    let (mut first, mut shared) = (FxHashMap::default(), FxHashSet::default());
+    for tool in &context.graph.endpoints {
+        for read in tool.handlers.iter().flat_map(|handler| &handler.reads) {
+            if *first.entry(read.place).or_insert(&tool.name) != &tool.name {
+                shared.insert(read.place);
+            }
+        }
+    }
+    shared
 }
 
 /// One read for each key. A read with a default stands for all, since it usually guards the others.

@@ -22,24 +22,20 @@ fn check(context: &Context) -> Vec<Finding> {
 }
 
 fn finding(tool: &Endpoint, flow: &Flow, source: Place, sink: Place) -> Finding {
-    let (target, consequence, label, help) = match flow.sink {
+    let target = flow.sink.noun();
+    let (consequence, label, help) = match flow.sink {
         SinkKind::Shell => (
-            "a shell line",
             "run any command",
             "run by a shell",
             "Pass the arguments as a list with no shell, or quote this one.",
         ),
         SinkKind::Sql => (
-            "SQL text",
             "change the statement",
             "run as SQL",
             "Bind it as a parameter; check a table or column name against a list.",
         ),
-        SinkKind::Code => {
-            ("evaluated code", "run any code", "evaluated", "Pass it to the code as data instead of as text.")
-        }
+        SinkKind::Code => ("run any code", "evaluated", "Pass it to the code as data instead of as text."),
         SinkKind::Path => (
-            "a path",
             "reach files outside the folder",
             "opened",
             "Resolve the path and check that it is still inside the base folder.",

@@ -170,7 +170,9 @@ impl<'a> Vocabulary<'a> {
             (true, true) => true,
             _ if parts.len() < 2 => false,
             (true, false) => is_defined || is_near(),
-            (false, true) => !is_defined && parts.iter().any(|stem| self.stems.contains(stem)),
+            (false, true) => {
+                !is_defined && (in_instructions || parts.iter().any(|stem| self.stems.contains(stem)))
+            }
             (false, false) => !is_defined && is_near(),
         }
     }

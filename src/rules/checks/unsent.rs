@@ -127,7 +127,8 @@ impl<'a> Senders<'a> {
         };
         let mut memberships = context.memberships(endpoint.id).iter();
         let found = memberships.find(|(host, member)| !member.is_listed && context.lints(host.test_only))?;
-        (is_fully_known(found.0) && !self.has_another_way_in(context, endpoint)).then_some(*found)
+        (is_fully_known(found.0) && !endpoint.escapes && !self.has_another_way_in(context, endpoint))
+            .then_some(*found)
     }
 
     /// Example folders hold many tools that stand alone, so the tool's file has to be part of an application.

@@ -14,6 +14,14 @@ fn is_demonstration(path: &str) -> bool {
     path.split('/').any(|folder| matches!(folder, "examples" | "samples" | "docs_src"))
 }
 
+/// The model has no choice to make, so there is nothing to read.
+fn has_one_value(tool: &Endpoint, name: &str) -> bool {
+    let property = tool.input.as_ref().and_then(|schema| schema.json.get("properties")?.get(name));
+    property.is_some_and(|it| {
+        it.get("const").is_some() || it["enum"].as_array().is_some_and(|all| all.len() == 1)
+    })
+}
+
 fn check(context: &Context) -> Vec<Finding> {
     let mut causes = Causes::new();
     for tool in context.shown_tools().filter(|tool| !is_demonstration(tool.place.path.as_str())) {
@@ -21,7 +29,11 @@ fn check(context: &Context) -> Vec<Finding> {
         for (name, place) in &handler.unread {
             let is_unread = |other: &Handler| other.unread.iter().any(|(unread, _)| unread == name);
             let is_allowed = context.allows(&RULE, *place, name).unwrap_or(ALLOWED.contains(&name.as_str()));
-            if is_allowed || name.starts_with('_') || !others.iter().all(is_unread) {
+            if is_allowed
+                || name.starts_with('_')
+                || has_one_value(tool, name)
+                || !others.iter().all(is_unread)
+            {
                 continue;
             }
             let message = format!(

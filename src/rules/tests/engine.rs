@@ -83,7 +83,8 @@ fn fingerprints_survive_moved_lines_and_tell_equals_apart() {
 fn a_flood_is_counted_and_finishing_twice_changes_nothing() {
     let names: Vec<_> = (0..10_000).map(|nth| format!("tool_{nth}")).collect();
     let graph = undescribed(&names.iter().map(String::as_str).collect::<Vec<_>>());
-    let findings = run(&graph, "all", "");
+    let mut findings = run(&graph, "all", "");
+    crate::rules::bound(&mut findings);
     let flood: Vec<_> = findings.iter().filter(|finding| finding.rule == RULE).collect();
     assert_eq!(flood.len(), MAX_PER_RULE + 1);
     assert!(flood[MAX_PER_RULE].message.starts_with("9000 more"));

@@ -34,6 +34,11 @@ pub fn read(manifest: &Manifest, facts: &mut Facts) {
     for (_, group) in entries(get(document, "tool.poetry.group")) {
         add_poetry_table(manifest, get(group, "dependencies"), facts);
     }
+    for keys in ["tool.uv.constraint-dependencies", "tool.uv.override-dependencies"] {
+        for bound in items(get(document, keys)).filter_map(|item| item.get_ref().as_str()) {
+            facts.constrain(bound, |_| true);
+        }
+    }
 }
 
 fn add_list(manifest: &Manifest, list: Option<&Node<'_>>, facts: &mut Facts) {

@@ -1,6 +1,10 @@
 //! Joins the several files that can describe one Python package.
 
+use std::collections::BTreeSet;
+
 use super::{Language, Manifest, Manifests, Package, paths, pyproject, setuptools};
+use crate::source::storage::text_of;
+use crate::source::{Dependency, MAX_DATA_BYTES};
 
 /// What the files have said so far. The first to give a name or version wins.
 #[derive(Default)]
@@ -30,7 +34,7 @@ pub fn read(manifests: &Manifests<'_>, paths: &[&str]) -> Option<Package> {
             "setup.py" if !setuptools::is_setup_script(&manifest.text) => continue,
             "setup.py" => setuptools::read_script(&manifest, &mut facts),
             "PKG-INFO" | "METADATA" => read_metadata(&manifest, &mut facts),
-            _ => read_requirements(&manifest, &mut facts),
+            _ => read_requirements(manifests, &manifest, &mut facts),
         }
         is_package = true;
     }
@@ -60,28 +64,58 @@ impl Facts {
         }
     }
 
-    /// `name[extra] >=1.2 ; marker` (PEP 508). Anything else, such as an option or a bare URL, is passed over.
     pub fn add_requirement(&mut self, manifest: &Manifest, text: &str, offset: usize) {
-        let text = text.trim();
-        let is_in_name = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
-        let (name, rest) = text.split_at(text.find(|character| !is_in_name(character)).unwrap_or(text.len()));
-        let rest = rest.split(';').next().unwrap_or_default().trim();
-        let rest =
-            if rest.starts_with('[') { rest.split_once(']').map_or("", |(_, rest)| rest) } else { rest };
-        let requirement = rest.trim_matches([' ', '\t', '(', ')']);
-        if name.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && (requirement.is_empty() || requirement.starts_with(['<', '>', '=', '!', '~', '@']))
-        {
-            let name = Language::Python.normalise_package(name);
-            self.package.dependencies.push(manifest.dependency(name, requirement, offset));
-        }
+        let Some((name, requirement)) = parse_requirement(text) else { return };
+        self.package.dependencies.push(manifest.dependency(name, requirement, offset));
+    }
+
+    /// Narrows a dependency that has been added. False if there is none, or the text has a marker.
+    pub fn constrain(&mut self, text: &str, is_meant: impl Fn(&Dependency) -> bool) -> bool {
+        let Some((name, bound)) = parse_requirement(text).filter(|_| !text.contains(';')) else {
+            return false;
+        };
+        let mut all = self.package.dependencies.iter_mut();
+        let Some(known) = all.find(|known| known.name == name && is_meant(known)) else { return false };
+        let bounds = [known.requirement.as_str(), bound];
+        known.requirement = bounds.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(",");
+        true
     }
 }
 
-fn read_requirements(manifest: &Manifest, facts: &mut Facts) {
+/// `name[extra] >=1.2 ; marker` (PEP 508). None for anything else, such as an option or a bare URL.
+fn parse_requirement(text: &str) -> Option<(String, &str)> {
+    let text = text.trim();
+    let is_in_name = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
+    let (name, rest) = text.split_at(text.find(|character| !is_in_name(character)).unwrap_or(text.len()));
+    let rest = rest.split(';').next().unwrap_or_default().trim();
+    let rest = if rest.starts_with('[') { rest.split_once(']').map_or("", |(_, rest)| rest) } else { rest };
+    let requirement = rest.trim_matches([' ', '\t', '(', ')']);
+    (name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && (requirement.is_empty() || requirement.starts_with(['<', '>', '=', '!', '~', '@'])))
+    .then(|| (Language::Python.normalise_package(name), requirement))
+}
+
+/// A line without its comment and its options.
+fn requirement_on(line: &str) -> &str {
+    line.split(['#', '\\']).next().and_then(|line| line.split(" --").next()).unwrap_or_default()
+}
+
+fn read_requirements(manifests: &Manifests<'_>, manifest: &Manifest, facts: &mut Facts) {
+    let mut constraints = BTreeSet::new();
     for (offset, line) in manifest.numbered_lines() {
-        let line = line.split(['#', '\\']).next().unwrap_or_default();
-        facts.add_requirement(manifest, line.split(" --").next().unwrap_or_default(), offset);
+        let line = requirement_on(line);
+        if let Some(path) = line.strip_prefix("-c").or(line.strip_prefix("--constraint")) {
+            constraints.extend(paths::normalise(&paths::join(
+                paths::split(&manifest.path).0,
+                path.trim_matches([' ', '=']),
+            )));
+        } else if !facts.constrain(line, |known| known.manifest == manifest.path) {
+            facts.add_requirement(manifest, line, offset);
+        }
+    }
+    for path in constraints {
+        let text = text_of(&path, manifests.storage.read(&path, MAX_DATA_BYTES)).unwrap_or_default();
+        text.lines().for_each(|line| _ = facts.constrain(requirement_on(line), |_| true));
     }
 }
 

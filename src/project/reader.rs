@@ -1,0 +1,101 @@
+//! A view of the project that notes what is read through it, so that a result can be kept until that changes.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use ustr::Ustr;
+
+use super::{Project, survey};
+use crate::ir::Module;
+use crate::lang::Resolution;
+use crate::source::FileId;
+
+/// What a result was worked out from, beside the shape of the project.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// Source files by their number, and other files by their path, each with the hash of its text.
+    sources: Vec<(u32, u128)>,
+    data: Vec<(Ustr, u128)>,
+}
+
+impl Inputs {
+    pub fn are_unchanged(&self, project: &Project) -> bool {
+        let source = |at: u32| project.surveys.get(at as usize).map(|survey| survey.hash);
+        let data = |path: &Ustr| survey::hash(&project.tree.read(path).unwrap_or_default());
+        self.sources.iter().all(|&(at, hash)| source(at) == Some(hash))
+            && self.data.iter().all(|(path, hash)| data(path) == *hash)
+    }
+}
+
+/// The contents of files must come through its own methods; the rest of a project is its shape.
+pub struct Reader<'p> {
+    project: &'p Project,
+    sources: RefCell<Vec<(u32, u128)>>,
+    /// By file, whether it is among `sources`.
+    is_noted: Vec<Cell<bool>>,
+    data: RefCell<Vec<(Ustr, u128)>>,
+    resolutions: RefCell<FxHashMap<(FileId, Ustr), Resolution>>,
+    /// A file was edited during the run, or could not be read again.
+    is_spoilt: Cell<bool>,
+}
+
+impl Deref for Reader<'_> {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        self.project
+    }
+}
+
+impl<'p> Reader<'p> {
+    pub(super) fn new(project: &'p Project) -> Self {
+        let (sources, data, resolutions, is_spoilt) = Default::default();
+        let is_noted = vec![Cell::new(false); project.surveys.len()];
+        Self { project, sources, is_noted, data, resolutions, is_spoilt }
+    }
+
+    fn note(&self, id: FileId, is_as_surveyed: bool) {
+        if !self.is_noted[id.0 as usize].replace(true) {
+            self.sources.borrow_mut().push((id.0, self.survey(id).hash));
+        }
+        self.is_spoilt.set(self.is_spoilt.get() || !is_as_surveyed);
+    }
+
+    /// Parsed on first use. A file that cannot be read is an empty module with a problem.
+    pub fn module(&self, id: FileId) -> &'p Module {
+        let parsed = self.project.parsed(id);
+        self.note(id, parsed.is_as_surveyed);
+
+        &parsed.module
+    }
+
+    /// Empty if it cannot be read.
+    pub fn source(&self, id: FileId) -> String {
+        let (text, survey) = (self.tree.read_source(id), self.survey(id));
+        self.note(
+            id,
+            text.as_ref().map_or(survey.refusal.is_some(), |text| survey::hash(text) == survey.hash),
+        );
+        text.unwrap_or_default()
+    }
+
+    /// The text of any file under the root; empty if it cannot be read.
+    pub fn data(&self, path: Ustr) -> String {
+        let text = self.tree.read(&path).unwrap_or_default();
+        self.data.borrow_mut().push((path, survey::hash(&text)));
+        text
+    }
+
+    /// As [`Project::resolve`], worked out once.
+    pub fn resolve(&self, from: FileId, specifier: Ustr) -> Resolution {
+        let resolve = || self.project.resolve(from, specifier);
+        self.resolutions.borrow_mut().entry((from, specifier)).or_insert_with(resolve).clone()
+    }
+
+    /// None if what was read cannot be told by the hashes of the survey.
+    pub(super) fn inputs(&self) -> Option<Inputs> {
+        (!self.is_spoilt.get()).then(|| Inputs { sources: self.sources.take(), data: self.data.take() })
+    }
+}
