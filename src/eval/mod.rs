@@ -163,6 +163,7 @@ impl<L> Drop for Evaluator<'_, L> {
         for scope in self.captured.drain(..) {
             scope.clear();
         }
+        self.roots.forget_instances();
     }
 }
 

@@ -28,6 +28,16 @@ pub(super) struct Roots {
     first_object: u32,
 }
 
+impl Roots {
+    /// Breaks the cycle between each class and its last instance.
+    pub(super) fn forget_instances(&mut self) {
+        self.classes
+            .iter()
+            .filter_map(|class| class.last_instance.take())
+            .for_each(|instance| instance.clear());
+    }
+}
+
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// The number of the current root, or 0 at a module's top level.
     pub fn run(&self) -> u32 {

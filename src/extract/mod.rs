@@ -64,7 +64,7 @@ pub fn extract(
     let units = units::plan(&project);
     let draft = |(number, unit): (u32, &Unit)| {
         let files = unit.files.iter().map(|&file| (project.tree().file(file).path, unit.is_test));
-        let work = || project.remembered(number, |reader| evaluate(reader, &profiles, unit));
+        let work = || project.remembered(number, &unit.files, |reader| evaluate(reader, &profiles, unit));
         (number, fault::contain(files, work))
     };
     // The largest first, so that no thread is left alone with a big unit at the end.

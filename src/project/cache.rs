@@ -3,7 +3,6 @@
 //! A file is written beside its target and renamed, so concurrent runs see the old one or the new one.
 //! The cache only saves time: when anything about it fails, the run goes on without it.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,16 +11,16 @@ use std::path::{Path, PathBuf};
 
 use std::time::{Duration, SystemTime};
 
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use ustr::Ustr;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Scan;
 use super::pack::{Outcome, Pack, Record};
-use super::parse::Parsed;
+
 use super::survey::Survey;
 use crate::ir::Module;
-use crate::source::{SourceFile, SourceTree, Stamp};
+use crate::source::{FileId, SourceFile, SourceTree, Stamp};
 
 /// Beyond either limit, the files that were used longest ago are removed.
 const MAX_CACHE_BYTES: u64 = 512 << 20;
@@ -36,6 +35,13 @@ pub fn folder() -> Option<PathBuf> {
         Some(folder) => std::path::absolute(folder).ok(),
         None => Some(dirs::cache_dir()?.join("cg-lint")),
     }
+}
+
+/// What this run has for the cache, serialised.
+#[derive(Default)]
+pub struct News {
+    pub modules: FxHashMap<FileId, Vec<u8>>,
+    pub outcomes: Vec<(Outcome, Vec<u8>)>,
 }
 
 pub struct Cache {
@@ -83,51 +89,33 @@ impl Cache {
         (record.survey.hash == hash && record.is_test == file.is_test).then_some(module)
     }
 
-    /// A revision reads what the working tree has stored, and leaves it as it is.
-    pub fn save(
-        &self,
-        tree: &SourceTree,
-        surveys: &[Survey],
-        modules: Vec<Option<Parsed>>,
-        shape: u128,
-        new_outcomes: &[(Outcome, Vec<u8>)],
-    ) {
-        if tree.is_revision() {
-            return;
-        }
-
-        let is_stored = |(at, file): (usize, &SourceFile)| {
-            self.survey(file.path) == Some(&surveys[at])
-                && modules[at].as_ref().is_none_or(|parsed| !parsed.is_new)
-        };
-        if new_outcomes.is_empty()
+    pub fn save(&self, tree: &SourceTree, surveys: &[Survey], shape: u128, news: &News) {
+        let files = || (0..).map(FileId).zip(tree.files()).zip(surveys);
+        if news.modules.is_empty()
+            && news.outcomes.is_empty()
             && self.pack.file_count() == surveys.len()
-            && tree.files().iter().enumerate().all(is_stored)
+            && files().all(|((_, file), survey)| self.survey(file.path) == Some(survey))
         {
-            File::options()
-                .append(true)
-                .open(&self.path)
-                .and_then(|pack| pack.set_modified(SystemTime::now()))
-                .ok();
+            let pack = File::options().append(true).open(&self.path);
+            pack.and_then(|pack| pack.set_modified(SystemTime::now())).ok();
             return;
         }
-        let entry = |(at, parsed): (usize, Option<Parsed>)| {
-            let file = &tree.files()[at];
-            let module = match parsed.filter(|parsed| parsed.is_new) {
-                Some(parsed) => Cow::Owned(postcard::to_stdvec(&parsed.module).unwrap_or_default()),
-                None => Cow::Borrowed(self.module_bytes(file, surveys[at].hash).unwrap_or_default()),
-            };
-            (Record { path: file.path, is_test: file.is_test, survey: surveys[at].clone() }, module)
-        };
-        let entries: Vec<_> = modules.into_par_iter().enumerate().map(entry).collect();
+        let entries = files().map(|((id, file), survey)| {
+            let module =
+                news.modules.get(&id).map(Vec::as_slice).or_else(|| self.module_bytes(file, survey.hash));
+            (
+                Record { path: file.path, is_test: file.is_test, survey: survey.clone() },
+                module.unwrap_or_default(),
+            )
+        });
         let kept = self.pack.outcome_keys().filter_map(|key| self.outcome(shape, key));
-        let new = new_outcomes.iter().map(|(outcome, bytes)| (outcome, bytes.as_slice()));
+        let new = news.outcomes.iter().map(|(outcome, bytes)| (outcome, bytes.as_slice()));
         let outcomes: BTreeMap<_, _> = kept.chain(new).map(|entry| (entry.0.key, entry)).collect();
-        self.write(&entries, &Vec::from_iter(outcomes.into_values())).ok();
+        self.write(&Vec::from_iter(entries), &Vec::from_iter(outcomes.into_values())).ok();
         evict(&self.folder, MAX_CACHE_BYTES).ok();
     }
 
-    fn write(&self, entries: &[(Record, Cow<'_, [u8]>)], outcomes: &[(&Outcome, &[u8])]) -> io::Result<()> {
+    fn write(&self, entries: &[(Record, &[u8])], outcomes: &[(&Outcome, &[u8])]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let partial = tempfile::Builder::new().suffix(PARTIAL_SUFFIX).tempfile_in(&self.folder)?;
         let mut out = BufWriter::with_capacity(1 << 18, partial.as_file());

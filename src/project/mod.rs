@@ -29,7 +29,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::ir::Module;
 use crate::lang::{Resolution, Resolver};
 use crate::source::{FileId, Language, Skipped, SourceTree};
-use cache::Cache;
+use cache::{Cache, News};
 use imports::Imports;
 use pack::Outcome;
 use parse::Parsed;
@@ -71,7 +71,7 @@ pub struct Project {
     /// A hash of all that can be asked about the project without reading a file.
     shape: u128,
     /// What [`Self::remembered`] has worked out in this run.
-    outcomes: Mutex<Vec<(Outcome, Vec<u8>)>>,
+    news: Mutex<News>,
 }
 
 impl Project {
@@ -99,7 +99,7 @@ impl Project {
             surveys,
             cache,
             shape: 0,
-            outcomes: Mutex::default(),
+            news: Mutex::default(),
         };
         project.imports = Imports::new(&project);
         for id in (0..project.surveys.len() as u32).map(FileId) {
@@ -133,14 +133,15 @@ impl Project {
     }
 
     /// The largest first, so that no thread is left alone with a big file at the end.
-    /// What the cache has is left there until it is needed.
+    /// Lone tests, and what the cache has, wait until they are needed.
     fn parse_harness(&self) {
         let is_cached = |id: FileId| {
             self.cache
                 .as_ref()
                 .is_some_and(|cache| cache.has_module(self.tree.file(id), self.survey(id).hash))
         };
-        let mut queue: Vec<_> = self.harness.iter().copied().filter(|&id| !is_cached(id)).collect();
+        let mut queue: Vec<_> =
+            self.harness.iter().copied().filter(|&id| !is_cached(id) && !self.is_lone_test(id)).collect();
         queue.sort_by_key(|&id| Reverse(self.size(id)));
         queue.into_iter().par_bridge().for_each(|id| _ = self.parsed(id));
     }
@@ -162,16 +163,25 @@ impl Project {
         &self.surveys[id.0 as usize]
     }
 
+    /// A test that nothing imports. Tests are often most of the harness, so these are not kept in memory.
+    fn is_lone_test(&self, id: FileId) -> bool {
+        self.tree.file(id).is_test && self.importers(id).is_empty()
+    }
+
+    fn parse(&self, id: FileId) -> Parsed {
+        parse::parse(&self.tree, id, self.survey(id), self.cache.as_ref())
+    }
+
     fn parsed(&self, id: FileId) -> &Parsed {
-        let parse = || parse::parse(&self.tree, id, self.survey(id), self.cache.as_ref());
-        self.modules[id.0 as usize].get_or_init(parse)
+        self.modules[id.0 as usize].get_or_init(|| self.parse(id))
     }
 
     /// The result of `work`, or that of an earlier run if nothing that it read then has changed.
-    /// `key` stands for the work among all that is done on a project of this shape.
+    /// `key` stands for the work among all that is done on a project of this shape, and `files` are its own.
     pub fn remembered<T: Serialize + DeserializeOwned>(
         &self,
         key: u32,
+        files: &[FileId],
         work: impl FnOnce(&Reader) -> T,
     ) -> T {
         let stored = self.cache.as_ref().and_then(|cache| cache.outcome(self.shape, key));
@@ -179,14 +189,17 @@ impl Project {
         if let Some(result) = valid.and_then(|(_, bytes)| postcard::from_bytes(bytes).ok()) {
             return result;
         }
-        let reader = Reader::new(self);
+        let reader = Reader::new(self, files);
         let result = work(&reader);
-        if self.cache.is_some()
-            && !self.tree.is_revision()
-            && let (Some(inputs), Ok(bytes)) = (reader.inputs(), postcard::to_stdvec(&result))
-            && let Ok(mut outcomes) = self.outcomes.lock()
-        {
-            outcomes.push((Outcome { shape: self.shape, key, inputs }, bytes));
+        if self.cache.is_some() && !self.tree.is_revision() {
+            let outcome = reader.inputs().map(|inputs| Outcome { shape: self.shape, key, inputs });
+            let outcome = outcome.zip(postcard::to_stdvec(&result).ok());
+            let modules: Vec<_> =
+                reader.into_own_modules().filter_map(|(id, parsed)| Some((id, parsed.packed()?))).collect();
+            if let Ok(mut news) = self.news.lock() {
+                news.outcomes.extend(outcome);
+                news.modules.extend(modules);
+            }
         }
         result
     }
@@ -273,14 +286,17 @@ impl Project {
     }
 
     /// Keeps what was scanned, parsed and worked out for the next run, and frees the modules.
-    /// Call it once evaluation is over.
+    /// Call it once evaluation is over. A revision reads what the working tree has stored, and leaves it as it is.
     pub fn save_cache(&mut self) {
-        let modules = self.modules.iter_mut().map(OnceLock::take).collect();
-        let outcomes = self.outcomes.get_mut().map(std::mem::take).unwrap_or_default();
-        match &self.cache {
-            Some(cache) => cache.save(&self.tree, &self.surveys, modules, self.shape, &outcomes),
-            None => Vec::into_par_iter(modules).for_each(drop),
-        }
+        let modules = self.modules.par_iter_mut().map(OnceLock::take).enumerate();
+        let (Some(cache), Ok(news), false) = (&self.cache, self.news.get_mut(), self.tree.is_revision())
+        else {
+            return modules.for_each(drop);
+        };
+        let mut news = std::mem::take(news);
+        news.modules
+            .par_extend(modules.filter_map(|(at, parsed)| Some((FileId(at as u32), parsed?.packed()?))));
+        cache.save(&self.tree, &self.surveys, self.shape, &news);
     }
 }
 

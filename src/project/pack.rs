@@ -60,16 +60,16 @@ impl Pack {
     pub fn write(
         out: &mut impl Write,
         key: u128,
-        files: &[(Record, impl AsRef<[u8]>)],
+        files: &[(Record, &[u8])],
         outcomes: &[(&Outcome, &[u8])],
     ) -> io::Result<()> {
         let index: (Vec<_>, Vec<_>) = (
-            files.iter().map(|(record, module)| (record, module.as_ref().len())).collect(),
+            files.iter().map(|(record, module)| (record, module.len())).collect(),
             outcomes.iter().map(|(outcome, bytes)| (outcome, bytes.len())).collect(),
         );
         let head = postcard::to_stdvec(&(VERSION, key, index)).map_err(io::Error::other)?;
         let parts = || {
-            let modules = files.iter().map(|(_, module)| module.as_ref());
+            let modules = files.iter().map(|(_, module)| *module);
             [head.as_slice()].into_iter().chain(modules).chain(outcomes.iter().map(|(_, bytes)| *bytes))
         };
         let mut checksum = Xxh3::new();

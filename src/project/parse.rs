@@ -16,6 +16,13 @@ pub struct Parsed {
     pub is_as_surveyed: bool,
 }
 
+impl Parsed {
+    /// What the cache should have of it, if anything.
+    pub fn packed(self) -> Option<Vec<u8>> {
+        self.is_new.then(|| postcard::to_stdvec(&self.module).ok())?
+    }
+}
+
 pub fn parse(tree: &SourceTree, id: FileId, survey: &Survey, cache: Option<&Cache>) -> Parsed {
     if let Some(refusal) = &survey.refusal {
         let refused = failed(format!("the file was not read: {}", refusal.reason));

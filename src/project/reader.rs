@@ -1,12 +1,13 @@
 //! A view of the project that notes what is read through it, so that a result can be kept until that changes.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
+use super::parse::Parsed;
 use super::{Project, survey};
 use crate::ir::Module;
 use crate::lang::Resolution;
@@ -35,6 +36,8 @@ pub struct Reader<'p> {
     sources: RefCell<Vec<(u32, u128)>>,
     /// By file, whether it is among `sources`.
     is_noted: Vec<Cell<bool>>,
+    /// Modules that no other reader needs. They are parsed when asked for, and end with this one.
+    own: FxHashMap<FileId, OnceCell<Parsed>>,
     data: RefCell<Vec<(Ustr, u128)>>,
     resolutions: RefCell<FxHashMap<(FileId, Ustr), Resolution>>,
     /// A file was edited during the run, or could not be read again.
@@ -50,10 +53,12 @@ impl Deref for Reader<'_> {
 }
 
 impl<'p> Reader<'p> {
-    pub(super) fn new(project: &'p Project) -> Self {
+    pub(super) fn new(project: &'p Project, files: &[FileId]) -> Self {
+        let own =
+            files.iter().filter(|&&id| project.is_lone_test(id)).map(|&id| (id, OnceCell::new())).collect();
         let (sources, data, resolutions, is_spoilt) = Default::default();
         let is_noted = vec![Cell::new(false); project.surveys.len()];
-        Self { project, sources, is_noted, data, resolutions, is_spoilt }
+        Self { project, own, sources, is_noted, data, resolutions, is_spoilt }
     }
 
     fn note(&self, id: FileId, is_as_surveyed: bool) {
@@ -64,8 +69,11 @@ impl<'p> Reader<'p> {
     }
 
     /// Parsed on first use. A file that cannot be read is an empty module with a problem.
-    pub fn module(&self, id: FileId) -> &'p Module {
-        let parsed = self.project.parsed(id);
+    pub fn module(&self, id: FileId) -> &Module {
+        let parsed = match self.own.get(&id) {
+            Some(own) => own.get_or_init(|| self.project.parse(id)),
+            None => self.project.parsed(id),
+        };
         self.note(id, parsed.is_as_surveyed);
 
         &parsed.module
@@ -92,6 +100,10 @@ impl<'p> Reader<'p> {
     pub fn resolve(&self, from: FileId, specifier: Ustr) -> Resolution {
         let resolve = || self.project.resolve(from, specifier);
         self.resolutions.borrow_mut().entry((from, specifier)).or_insert_with(resolve).clone()
+    }
+
+    pub(super) fn into_own_modules(self) -> impl Iterator<Item = (FileId, Parsed)> + use<> {
+        self.own.into_iter().filter_map(|(id, parsed)| Some((id, parsed.into_inner()?)))
     }
 
     /// None if what was read cannot be told by the hashes of the survey.

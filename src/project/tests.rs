@@ -158,7 +158,7 @@ fn a_result_is_remembered_until_what_it_read_changes() {
     let is_worked_out = || {
         let mut project = Project::load_with(scratch.tree(), &scan(), false, Some(&cache.path("")));
         let mut has_run = false;
-        project.remembered(0, |reader| {
+        project.remembered(0, &[], |reader| {
             has_run = true;
             reader.module(reader.id("app/tools.py")).functions.len()
                 + reader.source(reader.id("app/util.py")).len()
@@ -192,7 +192,7 @@ fn a_stamp_is_kept_only_once_it_has_settled_and_notices_an_edit() {
         let cache = Cache::open(&folder.path(""), &tree, &scan()).unwrap();
         let now = SystemTime::now() + Duration::from_secs(seconds);
         let surveys = [Surveyor::new(&tree, &[], Some(&cache), now).survey(FileId(0))];
-        cache.save(&tree, &surveys, vec![None], 0, &[]);
+        cache.save(&tree, &surveys, 0, &Default::default());
         surveys[0].clone()
     };
     let file = fs::File::options().append(true).open(scratch.path("a.py")).unwrap();

@@ -53,7 +53,7 @@ pub fn run_sql_rules(graph: &Graph, config: &Config) -> Result<Vec<Finding>, Con
 fn sandbox(graph: &Graph) -> rusqlite::Result<Connection> {
     let mut db = Connection::open_in_memory()?;
     db.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
-    write::tables(&db, graph, &[])?;
+    write::tables(&db, graph)?;
     // There are none yet, and a query of them must not pass in silence.
     db.execute_batch("DROP TABLE findings; DROP TABLE finding_nodes")?;
     db.execute_batch(&format!("COMMIT; PRAGMA query_only = ON; PRAGMA hard_heap_limit = {MAX_HEAP_BYTES}"))?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
+use std::sync::mpsc::{self, Sender};
 
 use rusqlite::{Connection, Result, params};
 use rustc_hash::FxHashMap;
@@ -27,17 +28,18 @@ pub fn database(
     // The file gets its name only when it is whole, so it needs no journal.
     db.execute_batch(&format!(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-         PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32000; BEGIN;
+         PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; BEGIN;
          PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     ))?;
-    let whole = std::thread::scope(|scope| {
-        let whole = scope.spawn(|| in_parts(graph));
-        tables(db, graph, findings)?;
-        whole.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    std::thread::scope(|scope| {
+        let (sender, parts) = mpsc::channel();
+        let whole =
+            scope.spawn(|| serde_json::to_writer(BufWriter::with_capacity(PART_BYTES, Parts(sender)), graph));
+        let store = |part: Vec<u8>| db.execute("INSERT INTO graph VALUES (?)", [part]).map(drop);
+        fill(db, graph, findings, &|| parts.try_iter().try_for_each(store))?;
+        parts.iter().try_for_each(store)?;
+        whole.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(unwritable)
     })?;
-    for part in whole {
-        db.execute("INSERT INTO graph VALUES (?)", [part])?;
-    }
     let stats = serde_json::json!({"files_read": graph.files_read, "files_parsed": graph.files.len()});
     for (key, value) in [
         ("project", Some(meta.project.clone())),
@@ -53,17 +55,32 @@ pub fn database(
     db.execute_batch("COMMIT")
 }
 
-/// Everything that is derived from the graph, within the caller's transaction.
-pub fn tables(db: &Connection, graph: &Graph, findings: &[Finding]) -> Result<()> {
+/// Everything that is derived from the graph, without findings, within the caller's transaction.
+pub fn tables(db: &Connection, graph: &Graph) -> Result<()> {
+    fill(db, graph, &[], &|| Ok(()))
+}
+
+/// `between` is called after each long step.
+fn fill(
+    db: &Connection,
+    graph: &Graph,
+    findings: &[Finding],
+    between: &dyn Fn() -> Result<()>,
+) -> Result<()> {
     db.execute_batch(include_str!("schema.sql"))?;
     let clients = edges::clients(graph);
     let links = edges::links(graph, &clients);
+    between()?;
     insert_nodes(db, &nodes::nodes(graph, &clients, &links))?;
+    between()?;
     insert_links(db, &links)?;
+    drop(links);
+    between()?;
     insert_definitions(db, graph)?;
     insert_lists(db, graph)?;
     insert_conduct(db, graph)?;
     insert_findings(db, graph, &clients, findings)?;
+    between()?;
     db.execute_batch("CREATE INDEX edges_src ON edges (src); CREATE INDEX edges_dst ON edges (dst);")
 }
 
@@ -71,22 +88,17 @@ fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(unwritable)
 }
 
-/// SQLite copies a value twice, so the graph's JSON is stored in parts.
-fn in_parts(graph: &Graph) -> Result<Vec<Vec<u8>>> {
-    struct Parts(Vec<Vec<u8>>);
-    impl Write for Parts {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0.push(bytes.to_vec());
-            Ok(bytes.len())
-        }
+/// Sends the graph's JSON on in parts, so that it is never in memory whole.
+struct Parts(Sender<Vec<u8>>);
 
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
+impl Write for Parts {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.send(bytes.to_vec()).map(|()| bytes.len()).map_err(io::Error::other)
     }
-    let mut parts = Parts(Vec::new());
-    serde_json::to_writer(BufWriter::with_capacity(PART_BYTES, &mut parts), graph).map_err(unwritable)?;
-    Ok(parts.0)
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 fn unwritable(error: serde_json::Error) -> rusqlite::Error {

@@ -38,6 +38,8 @@ pub fn in_text<'p>(function: &Function, text: &str, params: &[&'p str]) -> Optio
             Pattern::Ignore => {}
             Pattern::Name(name, span)
                 if matches!(name.as_str(), "self" | "ctx") || span.end <= function.name_span.start => {}
+            // A stub's way of saying that it reads nothing.
+            Pattern::Name(name, _) if name.starts_with('_') => return None,
             Pattern::Name(name, _) => {
                 let known = picks(text, name).into_iter().filter(|key| is_param(key)).count();
                 (known + 1 == count_word(text, name)).then_some(())?;

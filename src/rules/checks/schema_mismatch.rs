@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
+use ustr::Ustr;
 
 use super::prelude::*;
 
@@ -11,7 +12,7 @@ pub const RULE: Rule = rule!(
 
 fn check(context: &Context) -> Vec<Finding> {
     let declared = reads_that_a_schema_declares(context);
-    let in_wrappers = reads_of_several_tools(context);
+    let (in_wrappers, neighbours) = (reads_of_several_tools(context), params_by_file(context));
     let mut causes = Causes::new();
     for tool in context.endpoints() {
         let Some((schema, params)) = closed_schema(tool) else { continue };
@@ -22,12 +23,13 @@ fn check(context: &Context) -> Vec<Finding> {
             for read in undeclared_reads(handler, &params) {
                 // Tools that share code may each take their own keys from it.
                 let is_shared = declared.contains(&(read.place, read.key.as_str()));
-                // The options of a dispatcher or wrapper, read around the handlers, are no single tool's.
+                // The options of a dispatcher, a wrapper or a helper that a neighbour uses too are no single tool's.
                 let own_code = handler.branch.or_else(|| context.code(handler.code).map(|code| code.place));
                 let is_own = own_code.is_none_or(|code| code.contains(&read.place))
                     || handler.place.contains(&read.place);
-                let is_wrapped =
-                    tool.schema_source == "low-level server" || in_wrappers.contains(&read.place);
+                let is_wrapped = tool.schema_source == "low-level server"
+                    || in_wrappers.contains(&read.place)
+                    || neighbours.contains(&(tool.place.path, read.key.as_str()));
                 if !(read.has_default && (is_shared || is_wrapped && !is_own)) {
                     let level = if is_shared { Level::Warning } else { Level::Error };
                     let finding = read_but_absent(tool, schema, read).resting_on(handler.confidence);
@@ -63,6 +65,13 @@ fn reads_that_a_schema_declares<'a>(context: &Context<'a>) -> FxHashSet<(Place, 
         declared.extend(reads.map(|read| (read.place, read.key.as_str())));
     }
     declared
+}
+
+fn params_by_file<'a>(context: &Context<'a>) -> FxHashSet<(Ustr, &'a str)> {
+    let params = |tool: &'a Endpoint| {
+        tool.input.iter().filter_map(Schema::params).flatten().map(|key| (tool.place.path, key))
+    };
+    context.graph.endpoints.iter().flat_map(params).collect()
 }
 
 fn reads_of_several_tools(context: &Context) -> FxHashSet<Place> {
