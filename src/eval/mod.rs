@@ -33,6 +33,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use builtins::dedented;
 pub use heap::{Bound, Class, Closure, Item, List, Object, ObjectKind};
 pub use iterate::View;
 pub use listener::{Call, CallStyle, Exit, Listener};

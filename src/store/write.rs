@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, SyncSender};
 
 use rusqlite::{Connection, Result, params};
 use rustc_hash::FxHashMap;
@@ -16,6 +16,8 @@ use crate::graph::{Graph, KeyRead, Setting};
 use crate::rules::Finding;
 
 const PART_BYTES: usize = 256 << 10;
+const PARTS_PER_STEP: usize = 4;
+const ROWS_PER_STEP: usize = 2_000;
 
 /// `is_in_place` says that the file lies in the root's own `.cg`, and so moves with the source.
 pub fn database(
@@ -32,11 +34,12 @@ pub fn database(
          PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     ))?;
     std::thread::scope(|scope| {
-        let (sender, parts) = mpsc::channel();
+        let (sender, parts) = mpsc::sync_channel(4 * PARTS_PER_STEP);
         let whole =
             scope.spawn(|| serde_json::to_writer(BufWriter::with_capacity(PART_BYTES, Parts(sender)), graph));
         let store = |part: Vec<u8>| db.execute("INSERT INTO graph VALUES (?)", [part]).map(drop);
-        fill(db, graph, findings, &|| parts.try_iter().try_for_each(store))?;
+        // A fixed number at each step, so that the same graph gives the same bytes.
+        fill(db, graph, findings, &|| parts.iter().take(PARTS_PER_STEP).try_for_each(store))?;
         parts.iter().try_for_each(store)?;
         whole.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(unwritable)
     })?;
@@ -60,7 +63,7 @@ pub fn tables(db: &Connection, graph: &Graph) -> Result<()> {
     fill(db, graph, &[], &|| Ok(()))
 }
 
-/// `between` is called after each long step.
+/// `between` is called every few milliseconds.
 fn fill(
     db: &Connection,
     graph: &Graph,
@@ -70,12 +73,15 @@ fn fill(
     db.execute_batch(include_str!("schema.sql"))?;
     let clients = edges::clients(graph);
     let links = edges::links(graph, &clients);
-    between()?;
-    insert_nodes(db, &nodes::nodes(graph, &clients, &links))?;
-    between()?;
-    insert_links(db, &links)?;
+    for rows in nodes::nodes(graph, &clients, &links).chunks(ROWS_PER_STEP) {
+        between()?;
+        insert_nodes(db, rows)?;
+    }
+    for rows in links.chunks(ROWS_PER_STEP) {
+        between()?;
+        insert_links(db, rows)?;
+    }
     drop(links);
-    between()?;
     insert_definitions(db, graph)?;
     insert_lists(db, graph)?;
     insert_conduct(db, graph)?;
@@ -89,7 +95,7 @@ fn json(value: &impl Serialize) -> Result<String> {
 }
 
 /// Sends the graph's JSON on in parts, so that it is never in memory whole.
-struct Parts(Sender<Vec<u8>>);
+struct Parts(SyncSender<Vec<u8>>);
 
 impl Write for Parts {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -145,7 +151,7 @@ fn insert_links(db: &Connection, links: &[Link]) -> Result<()> {
     for kind in kinds {
         let description = kind.to_lowercase().replace('_', " ");
         db.execute(
-            "INSERT INTO edge_kinds VALUES (?, ?, ?)",
+            "INSERT OR IGNORE INTO edge_kinds VALUES (?, ?, ?)",
             (kind, relation::propagates(kind), description),
         )?;
     }

@@ -21,6 +21,7 @@ use super::{
 use crate::ir::{ListKind, Name};
 use crate::source::Language;
 pub(super) use files::path_attribute;
+pub use python::dedented;
 
 /// Methods that any value has, as promises and Rust's conversions are erased.
 pub(super) fn is_universal_method(name: &str, language: Language) -> bool {

@@ -156,7 +156,7 @@ fn bound_as(function: &Value, binding: Binding) -> Value {
 }
 
 /// Without the indentation that the lines share. A docstring's first line does not count.
-pub(super) fn dedented(value: &Value, is_docstring: bool) -> Value {
+pub fn dedented(value: &Value, is_docstring: bool) -> Value {
     let Value::Text(text) = value else { return value.clone() };
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let counted =

@@ -17,12 +17,10 @@ pub const INCIDENTAL: &[&str] = &[
     "cached", "caches", "tmp", "temp", "tmpdir", "tempdir", "tempfile", "gettempdir", "temporary", "mkdtemp",
     "mkstemp", "scratch", "lock", "lockfile", "pid", "devnull", "token", "tokens", "credentials",
 ];
-/// Words in the name of a function that prepares storage on first use, or clears out what has expired.
-#[rustfmt::skip]
-const UPKEEP: &[&str] = &[
-    "init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed", "sweep", "evict",
-    "expired", "stale",
-];
+/// Words in the name of a function that prepares storage on first use, and of one that clears out what has expired.
+const PREPARING: &[&str] =
+    &["init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed"];
+const EXPIRING: &[&str] = &["sweep", "evict", "expired", "stale"];
 const MAX_TARGET: usize = 200;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -125,8 +123,16 @@ impl Run<'_> {
         let Some(function) = function.map(|id| self.project.module(file).function(id)) else { return false };
         let path = self.project.tree().file(file).path;
         has_word(function.qualified.split('(').next().unwrap_or_default(), INCIDENTAL)
-            || has_word(&function.name, UPKEEP)
+            || has_word(&function.name, PREPARING)
+            || has_word(&function.name, EXPIRING)
             || has_word(path.rsplit('/').next().unwrap_or_default(), INCIDENTAL)
+    }
+
+    /// Whether code is a method of a class that lets what it stores expire.
+    fn is_in_cache_class(&self, (file, function): CodeRef) -> bool {
+        let module = self.project.module(file);
+        let Some(class) = function.and_then(|id| module.function(id).class) else { return false };
+        module.functions.iter().any(|method| method.class == Some(class) && has_word(&method.name, EXPIRING))
     }
 
     /// Whether a call mentions a name such as `cache_file`.
@@ -160,7 +166,9 @@ impl Run<'_> {
                 || is_change(kind)
                     && (helpers.into_iter().any(|&(code, _)| self.is_housekeeping(code))
                         || kind != EffectKind::WritesTable
-                            && owners.iter().any(|&(code, site)| self.names_scratch(code, site)));
+                            && owners.iter().any(|&(code, site)| {
+                                self.names_scratch(code, site) || self.is_in_cache_class(code)
+                            }));
             Some(Effect {
                 code: self.code_id(code),
                 kind,

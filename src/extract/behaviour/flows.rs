@@ -5,24 +5,29 @@ use serde_json::Value as Json;
 use super::arguments::ITEM;
 use super::pieces::{Piece, Spelling};
 use super::{Note, Summary, has_word};
-use crate::eval::{Site, Value};
+use crate::eval::{Site, TermKind, Value};
 use crate::extract::Run;
 use crate::graph::{SinkKind, UNKNOWN};
-use crate::ir::Name;
+use crate::ir::{BinaryOp, Name};
 
 /// A flow, before the schema has said whether the argument is free text.
 pub struct Splice {
     pub keys: Vec<Name>,
     pub sink: SinkKind,
     pub steps: Vec<Site>,
+    /// It is reached only where the arguments lack these keys.
+    pub absent: Vec<Name>,
 }
 
 impl Run<'_> {
     pub(super) fn reach_sink(&mut self, sink: SinkKind, value: &Value, site: Site) {
         self.note_open_sink(value);
         if value.has_input() {
+            let is_plain = value.as_term().is_some_and(|term| matches!(term.kind, TermKind::Concat(_)));
             for spelling in self.spellings(value) {
-                self.note_splices(sink, &spelling, site);
+                if !(sink == SinkKind::Path && is_plain && is_within_file_name(&spelling)) {
+                    self.note_splices(sink, &spelling, site);
+                }
             }
         }
     }
@@ -42,10 +47,21 @@ impl Run<'_> {
             let Some(origin) = self.origin(argument.tag) else { continue };
             if is_spliced(sink, name, &spelling.0[..index]) && !self.is_checked(argument, origin, sink) {
                 let steps = self.steps_between(argument.site, site);
-                let splice = Splice { keys: argument.keys.clone(), sink, steps };
+                let splice = Splice { keys: argument.keys.clone(), sink, steps, absent: self.absent_keys() };
                 self.listener.behaviour.notes.push((origin, Note::Flow(splice)));
             }
         }
+    }
+
+    fn absent_keys(&self) -> Vec<Name> {
+        let failed = self.path.steps().filter_map(|step| step.test.as_ref()).filter(|(_, holds)| !holds);
+        let keys = failed.filter_map(|(test, _)| match &test.as_term()?.kind {
+            TermKind::Test(BinaryOp::In, key, all) => {
+                self.whole_arguments(all.as_term()?).and(key.as_str().map(Name::from))
+            }
+            _ => None,
+        });
+        keys.collect()
     }
 
     /// The argument, the calls below the function that takes it, and the sink.
@@ -61,6 +77,14 @@ impl Run<'_> {
         steps.reverse();
         steps
     }
+}
+
+/// Whether the one argument of a path continues a name, as in `/data/user-{id}.json`. Unless the path is
+/// normalised, a `..` after that would need a folder `user-`.
+fn is_within_file_name(path: &Spelling) -> bool {
+    let mut starts = path.0.windows(2).filter(|pair| matches!(pair[1], Piece::Argument(_)));
+    let continues_name = |pair: &[Piece]| matches!(&pair[0], Piece::Text(text) if text.contains('/') && text.ends_with(['-', '_']));
+    starts.next().is_some_and(continues_name) && starts.next().is_none()
 }
 
 /// Whether the code, and not the caller, is meant to decide what the text does.

@@ -116,7 +116,9 @@ impl<'p> Run<'p> {
     fn flows_of(&self, tool: &Endpoint, notes: &Notes<'_>) -> Vec<Flow> {
         let flows = notes.all().filter_map(|note| {
             let Note::Flow(splice) = note else { return None };
-            let param = flows::free_text(&tool.input.as_ref()?.json, &splice.keys)?;
+            let schema = tool.input.as_ref()?;
+            let is_possible = splice.absent.iter().all(|key| !schema.required().contains(&key.as_str()));
+            let param = flows::free_text(&schema.json, &splice.keys).filter(|_| is_possible)?;
             let steps = splice.steps.iter().map(|&site| self.place(site)).collect();
             Some(Flow { endpoint: tool.id, param, sink: splice.sink, steps })
         });

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Draft;
-use crate::eval::{Closure, Site, Value};
+use crate::eval::{Closure, Site, Value, dedented};
 use crate::extract::Run;
 use crate::extract::behaviour::Link;
 use crate::extract::definition::Definition;
@@ -178,10 +178,10 @@ impl<'p> Run<'p> {
         if let Prose::Known { text, .. } = &mut prose
             && definition.profile.is_some_and(|profile| profile.docstring == Docstring::Summary)
         {
-            let summary = text
-                .lines()
-                .map(str::trim)
-                .take_while(|line| !DOCSTRING_SECTIONS.iter().any(|section| line.starts_with(section)));
+            let cleaned = dedented(&Value::text(text.as_str(), definition.site), true);
+            let is_section =
+                |line: &str| DOCSTRING_SECTIONS.iter().any(|section| line.trim().starts_with(section));
+            let summary = cleaned.as_str().unwrap_or(text).lines().take_while(|line| !is_section(line));
             *text = summary.collect::<Vec<_>>().join("\n").trim().to_owned();
         }
         prose

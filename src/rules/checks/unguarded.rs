@@ -12,7 +12,7 @@ fn check(context: &Context) -> Vec<Finding> {
     for (server, transport) in super::transports(context) {
         let Some(place) = transport.unguarded_listen else { continue };
         let message = format!(
-            "Server {} listens on all interfaces with no authentication, so anyone on the network can call its tools.",
+            "Server {} listens on all interfaces with no authentication, so anyone on the network can use it.",
             quoted(&server.name)
         );
         let finding = RULE
