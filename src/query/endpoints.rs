@@ -12,8 +12,6 @@ use crate::rules::UNMATCHED;
 use crate::store::relation::{MATCHES_ENDPOINT, OFFERS_TOOL, RECEIVED_BY, SENDS_TO};
 use crate::store::{EndpointAttrs, Link, Mark, Node, Role, Store};
 
-/// The rules whose findings say that an endpoint lacks its other side.
-
 const COLLISION: &str = "name_collision";
 
 #[derive(Debug, Serialize)]

@@ -45,7 +45,8 @@ impl Run<'_> {
     pub(super) fn spellings(&self, value: &Value) -> Vec<Spelling> {
         const MAX_SPELLINGS: usize = 16;
         let Value::Choice(all) = value else { return vec![self.spelling(value)] };
-        let allowed = all.iter().filter(|one| !one.value.is_null() && self.path.and(&one.guard).is_some());
+        let is_possible = |guard| self.path.and(guard).is_some() && !self.path.contradicts(guard);
+        let allowed = all.iter().filter(|one| !one.value.is_null() && is_possible(&one.guard));
         allowed.take(MAX_SPELLINGS).map(|one| self.spelling(&one.value)).collect()
     }
 

@@ -263,7 +263,7 @@ impl<'p> Run<'p> {
             if let ExprKind::Call(callee, arguments) = &expr.kind
                 && let [Argument::Positional(Expr { kind: ExprKind::Str(text), .. }), ..] = &**arguments
             {
-                found |= name == &**text
+                found |= name == **text
                     && callee
                         .last_name()
                         .is_some_and(|callee| matches!(callee.as_str(), "callTool" | "call_tool"));

@@ -159,7 +159,12 @@ impl<'p> Run<'p> {
     }
 
     fn description(&mut self, definition: &Definition<'p>) -> Prose {
-        if let Some(given) = &definition.description {
+        // The official Python SDK takes `description or fn.__doc__`.
+        let falls_back = definition.by_signature
+            && definition.profile.is_some_and(|profile| profile.docstring != Docstring::Summary);
+        if let Some(given) =
+            definition.description.as_ref().filter(|given| !(falls_back && given.as_str() == Some("")))
+        {
             return self.prose(given);
         }
         let handler = definition

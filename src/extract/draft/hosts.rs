@@ -82,15 +82,9 @@ impl<'p> Run<'p> {
         let (mut held, mut next) = (Vec::new(), 0);
         self.gather_holdings(draft, &mut held, &mut next);
         let surfaces = self.other_surfaces(draft);
-        self.join_views_to_their_tools(&mut held);
         let mut unplaced = self.place_strays(draft, &mut held);
         self.add_surfaces(surfaces, &mut unplaced);
-        // A provider's form of a registered tool is no second tool.
-        let registries =
-            held.iter().filter(|(host, _)| self.listener.hosts[*host].kind == HostKind::Registry);
-        let registered: FxHashSet<_> =
-            registries.flat_map(|(_, holdings)| &holdings.members).map(|tool| &tool.name).collect();
-        unplaced.retain(|view| view.definition.rule.is_some() || !registered.contains(&view.name));
+        self.join_views_to_their_tools(&mut held, &mut unplaced);
         let placed = held.iter().flat_map(|(_, holdings)| &holdings.members);
         for member in placed.chain(&unplaced) {
             self.evaluate_tool(&member.definition);

@@ -103,8 +103,12 @@ impl<'p> Run<'p> {
         unplaced
     }
 
-    /// A schema that a request makes from a registry's tool is that tool.
-    pub(super) fn join_views_to_their_tools(&self, held: &mut [(usize, Holdings<'p>)]) {
+    /// A schema that is made from a registry's tool, for a request or for nothing that was seen, is that tool.
+    pub(super) fn join_views_to_their_tools(
+        &self,
+        held: &mut [(usize, Holdings<'p>)],
+        unplaced: &mut Vec<Member<'p>>,
+    ) {
         let kind = |host: usize| self.listener.hosts[host].kind;
         let registered = held
             .iter()
@@ -112,6 +116,7 @@ impl<'p> Run<'p> {
             .flat_map(|(_, holdings)| &holdings.members);
         let tools: FxHashMap<_, _> =
             registered.map(|tool| (tool.name.clone(), (tool.definition.clone(), tool.name_site))).collect();
+        unplaced.retain(|view| view.definition.rule.is_some() || !tools.contains_key(&view.name));
         let offered = held
             .iter_mut()
             .filter(|(host, _)| kind(*host) == HostKind::Request)

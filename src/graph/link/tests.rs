@@ -54,7 +54,7 @@ fn shops() -> Graph {
     ]);
     add_file(&mut graph, "a/src/shop/__main__.py");
     let (name, commands) = (Some("@acme/shop".to_owned()), vec!["shop-server".to_owned()]);
-    graph.packages.push(Package { folder: "b".into(), name, commands, ..Package::default() });
+    graph.packages.push(Package { folder: "b".into(), name, commands });
     graph
 }
 
