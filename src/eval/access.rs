@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Args, Evaluator, Listener, Object, ObjectKind, Reason, Site, Term, TermKind, Value};
+use super::{Args, Evaluator, Firmness, Listener, Object, ObjectKind, Reason, Site, Term, TermKind, Value};
 use crate::ir::{FunctionKind, Name};
 use crate::source::Language;
 
@@ -167,6 +167,15 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             Value::Module(module) => self.set_module_member(module, name, value, site),
             Value::Term(term) if matches!(term.kind, TermKind::Method(..)) => {
                 self.set_in_unwritten(term, name, value, site)
+            }
+            // No journal undoes this write, so a flag that only one arm sets stays undecided.
+            Value::Term(term)
+                if term.path.is_none()
+                    && term.tag.is_none()
+                    && matches!(value, Value::Bool(_))
+                    && !self.path.is_empty() =>
+            {
+                term.set_field(name, value.softened(Firmness::Setting))
             }
             Value::Term(term) if term.path.is_none() => term.set_field(name, value.clone()),
             Value::Choice(all) if all.len() <= MAX_GUESSED_ENTRIES => {

@@ -129,8 +129,23 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             return result;
         }
         let callee = self.expr(callee);
-        let args = self.arguments(arguments);
+        let mut args = self.arguments(arguments);
+        if self.frame.language == Language::Go {
+            self.spread_results(&mut args, site);
+        }
         self.call_as(&callee, args, site, style)
+    }
+
+    /// In Go, `f(g())` passes each result of `g` as an argument of its own.
+    fn spread_results(&mut self, args: &mut Args, site: Site) {
+        let [only] = &args.positional[..] else { return };
+        if let Value::List(results) = only.likeliest()
+            && results.kind == ListKind::Tuple
+        {
+            let (all, count) = (only.clone(), results.items.borrow().len());
+            args.positional =
+                (0..count).map(|at| self.index(&all, &Value::Number(at as f64), site)).collect();
+        }
     }
 
     pub(super) fn arguments(&mut self, arguments: &[Argument]) -> Args {
@@ -194,6 +209,10 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             match entry {
                 Entry::Named(name, span, field) => {
                     let field = self.expr(field);
+                    if field.as_term().is_some() && *name != "tool" && self.listener.holds_definitions(&field)
+                    {
+                        field.christen(*name);
+                    }
                     self.set(&object, *name, field, self.site(*span));
                 }
                 Entry::Computed(key, field) => {

@@ -96,8 +96,11 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// What the rule selects stays readable as the object's fields.
+    /// What the rule selects stays readable as the object's fields. Its `value` is no tool, whatever its shape.
     fn plain_object(&mut self, matched: &Matched<'p>) -> Value {
+        if let Some(Value::Object(taken)) = self.select(matched, &matched.rule.call.value) {
+            self.listener.shapes.pop_if(|(shape, _)| std::rc::Rc::ptr_eq(shape, &taken));
+        }
         let object = self.made(matched, Entity::Object);
         for (field, selector) in
             [("name", &matched.rule.call.name), ("description", &matched.rule.call.description)]

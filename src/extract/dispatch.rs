@@ -53,6 +53,8 @@ pub struct Case {
     pub code: CodeRef,
     /// It is an entry of a table or list, rather than an arm of a branch.
     pub is_entry: bool,
+    /// It is what is left when a test with `!=` fails.
+    pub is_negated: bool,
     pub calls: Vec<Candidate>,
     /// It calls something, of the project or not, that does more than report.
     pub does_work: bool,
@@ -235,6 +237,7 @@ impl<'p> Run<'p> {
             test_site: test.site().filter(|_| !is_entry).unwrap_or(site),
             code: self.current_code(),
             is_entry,
+            is_negated: negated,
             calls: Vec::new(),
             does_work: false,
             rejects: false,

@@ -169,11 +169,13 @@ impl<'p> Run<'p> {
         };
         let params = record(self, &[("name", &name), ("uri", &name), ("arguments", &arguments)]);
         let request = record(self, &[("params", &params)]);
+        let context = record(self, &[("context", &arguments)]);
         let positional = passes.iter().map(|word| match word.as_str() {
             "name" => name.clone(),
             "arguments" => arguments.clone(),
             "params" => params.clone(),
             "request" => request.clone(),
+            "context" => context.clone(),
             _ => unknown(),
         });
         Args { positional: positional.collect(), keywords: Vec::new(), rest: Some(unknown()) }

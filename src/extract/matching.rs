@@ -50,13 +50,26 @@ impl<'p> Run<'p> {
         let profiles = self.listener.profiles;
         let language = self.frame().language;
         let candidates = || profiles.ending_in(language, name);
-        candidates().find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, false)).or_else(
-            || {
+        candidates()
+            .find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, false))
+            .or_else(|| {
                 candidates()
                     .filter(|(rule, _)| rule.call.loose)
                     .find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, true))
-            },
-        )
+            })
+            .or_else(|| name.ends_with("Tool").then(|| self.match_lookalike(callee, call))?)
+    }
+
+    /// A wrapper of the project's own, such as `context.accountTool(…)`, on an object that was lost.
+    fn match_lookalike(&mut self, callee: &Rc<Term>, call: &Call) -> Option<Matched<'p>> {
+        let TermKind::Attr(receiver, _) = &callee.kind else { return None };
+        let rule = self.listener.profiles.with_lookalikes(self.frame().language)?;
+        let pattern = rule.call.patterns.first()?;
+        let method = Rc::new(Term::new(TermKind::Attr(receiver.clone(), pattern.last_name()), call.site));
+        let matched = self.try_rule(rule, pattern, &method, call, true)?;
+        self.select(&matched, &rule.call.name)?.likeliest().as_str()?;
+        self.select(&matched, &rule.call.schema)?;
+        self.select(&matched, &rule.call.handler)?.likeliest().is_function().then_some(matched)
     }
 
     fn try_rule(

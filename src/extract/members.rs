@@ -198,6 +198,13 @@ impl<'p> Run<'p> {
                     );
                 }
             }
+            (_, Value::Object(_))
+                if let Some(list) = ["functionDeclarations", "function_declarations"]
+                    .iter()
+                    .find_map(|key| self.field(value, key)) =>
+            {
+                self.expand(&list, &inner, found)
+            }
             (_, Value::Object(_)) if let Some(kind) = self.hosted_type(value) => found.hosted.push(kind),
             (_, Value::Object(_))
                 if let Some(definition) = self

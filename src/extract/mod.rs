@@ -47,6 +47,7 @@ use crate::sdk::Profiles;
 use crate::source::SourceTree;
 use facts::Facts;
 use units::Unit;
+pub use words::{PREPARING, has_word};
 
 /// The evaluation of one unit.
 type Run<'p> = Evaluator<'p, Facts<'p>>;

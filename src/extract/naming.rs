@@ -20,6 +20,10 @@ pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>)
     let (mut known, mut unknown) = (Vec::new(), None);
     for (one, guard) in &alternatives {
         match one {
+            // What is left of `unknown || ""`.
+            Value::Text(text) if text.text.is_empty() && text.firmness == Firmness::Setting => {
+                unknown = Some(Value::derived([], text.at));
+            }
             Value::Text(text) => {
                 let is_literal = text.firmness == Firmness::Fixed
                     && text.at.file == definition.file

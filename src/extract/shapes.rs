@@ -10,8 +10,18 @@ use crate::ir::Name;
 
 /// Keys that hold only a tool's input schema, and keys that other things have too.
 const SURE_SCHEMA_KEYS: &[&str] = &["inputSchema", "input_schema", "InputSchema"];
-const OTHER_SCHEMA_KEYS: &[&str] =
-    &["parameters", "schema", "input", "args_schema", "argsSchema", "argsShape", "params", "paramsSchema"];
+const OTHER_SCHEMA_KEYS: &[&str] = &[
+    "parameters",
+    "schema",
+    "input",
+    "args_schema",
+    "argsSchema",
+    "argsShape",
+    "params",
+    "paramsSchema",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+];
 pub const HANDLER_KEYS: &[&str] = &[
     "execute", "handler", "run", "handle", "callback", "cb", "func", "fn", "function", "invoke", "call",
     "process",
@@ -60,6 +70,9 @@ impl<'p> Run<'p> {
                 .first_field(value, SURE_SCHEMA_KEYS)
                 .or_else(|| self.first_field(value, OTHER_SCHEMA_KEYS)),
         };
+        // Bedrock wraps the schema.
+        let wrapped =
+            schema.as_ref().filter(|_| nested.is_some()).and_then(|schema| self.field(schema, "json"));
         Some(Definition {
             protocol,
             site,
@@ -69,7 +82,7 @@ impl<'p> Run<'p> {
                 .first_field(value, name_keys)
                 .or_else(|| Some(self.function_name(handler.as_ref()?, site)).filter(|_| nested.is_some())),
             description: self.field(value, "description"),
-            schema,
+            schema: wrapped.or(schema),
             output_schema: self.first_field(value, &["outputSchema", "output_schema"]),
             annotations: self.field(value, "annotations"),
             is_strict: self.field(value, "strict").is_some_and(|strict| self.truth(&strict) == Some(true)),

@@ -10,6 +10,10 @@ const REPORTING: &[&str] = &[
     "write", "attribute", "track", "metric", "textcontent",
 ];
 
+/// Words in the name of a function that prepares storage on first use.
+pub const PREPARING: &[&str] =
+    &["init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed"];
+
 /// Whether a function of this name only logs, measures or builds an error.
 pub fn is_reporting(name: &str) -> bool {
     static SEARCH: LazyLock<Option<AhoCorasick>> =

@@ -112,8 +112,12 @@ impl<'g> Reach<'g> {
     }
 
     /// Finds the ways to wanted effects for all handlers in one pass. Guessed calls are not followed,
-    /// nor those whose target depends on who called the code around them.
-    pub fn routes<F: Fn(&Effect) -> bool>(&self, is_wanted: F) -> Routes<'_, 'g, F> {
+    /// nor those whose target depends on who called the code around them, nor those into `closed` code.
+    pub fn routes<F: Fn(&Effect) -> bool>(
+        &self,
+        is_wanted: F,
+        closed: impl Fn(Id) -> bool,
+    ) -> Routes<'_, 'g, F> {
         let mut callers = FxHashMap::<Id, Vec<&Edge>>::default();
         let forks = self.forks();
         for edge in self
@@ -130,7 +134,7 @@ impl<'g> Reach<'g> {
         queue.extend(effects.map(|effect| (effect.code, Step::Arrive(effect))));
         while let Some((code, step)) = queue.pop_front() {
             // Which branch a call into a dispatcher takes is not known.
-            if self.shared.contains_key(&code) || next.contains_key(&code) {
+            if self.shared.contains_key(&code) || next.contains_key(&code) || closed(code) {
                 continue;
             }
             next.insert(code, step);

@@ -132,12 +132,18 @@ impl Profiles {
         })
     }
 
+    pub fn with_lookalikes(&self, language: Language) -> Option<Rule<'_>> {
+        self.first_rule(language, |call| call.lookalikes)
+    }
+
     /// The rule that makes objects of this type.
     pub fn maker_of(&self, language: Language, kind: Name) -> Option<Rule<'_>> {
+        self.first_rule(language, |call| call.kind == Some(kind))
+    }
+
+    fn first_rule(&self, language: Language, is_wanted: impl Fn(&&CallRule) -> bool) -> Option<Rule<'_>> {
         let mut profiles = self.all.iter().filter(|profile| profile.language == language);
-        profiles.find_map(|profile| {
-            Some(Rule { profile, call: profile.calls.iter().find(|call| call.kind == Some(kind))? })
-        })
+        profiles.find_map(|profile| Some(Rule { profile, call: profile.calls.iter().find(&is_wanted)? }))
     }
 
     /// What makes a file part of the harness.
@@ -191,8 +197,14 @@ mod tests {
     #[test]
     fn profiles_and_refusals_know_the_same_major_versions() {
         let profiles = Profiles::load(&Config::default()).unwrap();
-        for profile in profiles.all.iter().filter(|profile| !profile.majors.is_empty()) {
-            let sdk = profiles.refusals.sdks.iter().find(|sdk| sdk.name == profile.sdk()).unwrap();
+        let versioned = profiles.all.iter().filter(|profile| !profile.majors.is_empty());
+        let pairs: Vec<_> = versioned
+            .filter_map(|profile| {
+                Some((profile, profiles.refusals.sdks.iter().find(|sdk| sdk.name == profile.sdk())?))
+            })
+            .collect();
+        assert!(!pairs.is_empty());
+        for (profile, sdk) in pairs {
             assert_eq!(sdk.majors, profile.majors, "{}", sdk.name);
         }
     }

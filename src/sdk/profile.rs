@@ -65,6 +65,8 @@ pub struct CallRule {
     pub when: Selector,
     /// A method so telling that it counts on an unknown object, in a package that uses the SDK.
     pub loose: bool,
+    /// So does any method named like `…Tool` that is given a name, a schema and a handler in this way.
+    pub lookalikes: bool,
     /// A class of the project with the pattern's name and these methods is a bundled copy.
     pub bundled: Vec<String>,
 
@@ -87,7 +89,7 @@ pub struct CallRule {
     pub strict: Selector,
     /// A false value hides the tool.
     pub enabled: Selector,
-    /// What the handler is called with: `name`, `arguments`, `params`, `request` or `_`.
+    /// What the handler is called with: `name`, `arguments`, `params`, `request`, `context` or `_`.
     pub passes: Vec<String>,
     pub protocol: Option<Protocol>,
     pub needs_no_handler: bool,
@@ -241,12 +243,12 @@ impl CallRule {
                 "a `call` that defines a tool needs `name`, `handler` or `decorator = true`".to_owned()
             );
         }
-        if let Some(word) = self
-            .passes
-            .iter()
-            .find(|word| !matches!(word.as_str(), "name" | "arguments" | "params" | "request" | "_"))
-        {
-            return Err(format!("`passes` takes name, arguments, params, request or _, not `{word}`"));
+        if let Some(word) = self.passes.iter().find(|word| {
+            !matches!(word.as_str(), "name" | "arguments" | "params" | "request" | "context" | "_")
+        }) {
+            return Err(format!(
+                "`passes` takes name, arguments, params, request, context or _, not `{word}`"
+            ));
         }
         Ok(())
     }

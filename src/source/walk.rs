@@ -117,14 +117,17 @@ impl Walker<'_> {
             if entry.is_folder {
                 if !is_foreign(&entry.name, entries, depth)
                     && !self.exclude.is_folder_match(&path)
-                    && !self.is_ignored(&path, true, &ignore_files)
+                    && (!self.is_ignored(&path, true, &ignore_files) || self.is_go_command(&path))
                 {
                     folders.push(path);
                 }
                 continue;
             }
             let (is_source, is_manifest) = (Language::of(&path).is_some(), manifest::is_manifest(&path));
-            if !(is_source || is_manifest) || self.is_ignored(&path, false, &ignore_files) {
+            // Templates of `.gitignore` name lock files, which projects commit all the same.
+            let is_ignored =
+                || !manifest::is_lock_file(&path) && self.is_ignored(&path, false, &ignore_files);
+            if !(is_source || is_manifest) || is_ignored() {
                 continue;
             }
             if is_manifest {
@@ -162,6 +165,15 @@ impl Walker<'_> {
         let outer =
             || self.outer.iter().find_map(|file| file.ignores(&paths::join(&file.folder, path), is_folder));
         inner.or_else(outer).unwrap_or(false)
+    }
+
+    /// A pattern for the binary `tool` also fits its source in `cmd/tool`.
+    fn is_go_command(&self, folder: &str) -> bool {
+        paths::split(paths::split(folder).0).1 == "cmd"
+            && self
+                .storage
+                .list(folder)
+                .is_ok_and(|entries| entries.iter().any(|it| it.name.ends_with(".go")))
     }
 
     /// A virtual environment, a cache, or a second working tree of the repository.

@@ -269,3 +269,41 @@ fn go_does_not_divide_whole_numbers_into_fractions() {
 func main() { server.NewMCPServer("shop", "1").AddTool(mcp.NewTool(fmt.Sprintf("page_%d", 7/2)), nil) }"#;
     assert_eq!(tools_and_gaps(&[GO_MOD, ("main.go", &go(OPTIONS, code))]), (Vec::new(), 1));
 }
+
+#[test]
+fn rust_macros_count_from_their_own_crate() {
+    let code = r#"use rmcp::ServerHandler;
+use rmcp_macros::{tool, tool_handler, tool_router};
+struct Shop;
+#[tool_router]
+impl Shop {
+    #[tool(description = "Refunds.")]
+    fn refund(&self) {}
+}
+#[tool_handler]
+impl ServerHandler for Shop {}"#;
+    let (tools, gaps) =
+        tools_and_gaps(&[("Cargo.toml", "[package]\nname = \"shop\"\n"), ("src/lib.rs", code)]);
+    assert_eq!((tools, gaps), (vec!["Shop/refund() Shop.refund".to_owned()], 0));
+}
+
+#[test]
+fn a_rust_list_is_followed_through_adapters_and_ready_futures() {
+    let code = r#"use rmcp::{ServerHandler, model::*, tool, tool_router};
+#[derive(Deserialize, JsonSchema)]
+struct Find { query: String }
+struct Shop;
+#[tool_router]
+impl Shop {
+    #[tool(description = "Finds.")]
+    fn find(&self, #[tool(aggr)] input: Find) {}
+}
+impl ServerHandler for Shop {
+    fn list_tools(&self) -> impl Future {
+        let tools = Self::tool_router().list_all().into_iter().filter(|tool| shown(tool)).collect();
+        std::future::ready(Ok(ListToolsResult::with_all_items(tools)))
+    }
+}"#;
+    let found = tools_and_gaps(&[("Cargo.toml", "[package]\nname = \"shop\"\n"), ("src/lib.rs", code)]);
+    assert_eq!(found, (vec!["Shop/find(query) Shop.find".to_owned()], 0));
+}

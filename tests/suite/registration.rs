@@ -153,3 +153,71 @@ const weather = tool({ inputSchema: z.object({ city: z.string() }) });
 for (const each of [weather, tool({ inputSchema: z.object({}) })]) console.log(each);"#;
     assert_eq!(signatures(&[("tools.ts", code)]).0, ["weather(city)"]);
 }
+
+#[test]
+fn a_wrapper_on_a_lost_object_counts_by_its_name_and_arguments() {
+    let code = r#"import type { Context } from "./context";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { z } from "zod";
+export function register(context: Context) {
+  context.accountTool("refund", { inputSchema: z.object({ order: z.string() }) }, async () => 1);
+  context.trackTool("usage", { seconds: 1 }, () => 1);
+  context.accountPage("home", { inputSchema: z.object({}) }, () => 1);
+}"#;
+    assert_eq!(signatures(&[("tools.ts", code)]).0, ["register/refund(order)"]);
+}
+
+#[test]
+fn a_flag_that_one_arm_sets_on_an_unknown_object_stays_undecided() {
+    let found = in_script(
+        r#"import { program } from "commander";
+const server = new McpServer({ name: "s" }), options = program.parse().opts();
+if (process.env.READ_ONLY) options.readOnly = true;
+if (!options.readOnly) server.tool("erase", {}, async () => 1);"#,
+    );
+    assert_eq!(found, (vec!["s/erase()".to_owned()], 0));
+}
+
+#[test]
+fn a_tool_that_nothing_offers_is_named_by_its_key() {
+    let code = r#"import { tool } from "ai";
+import { z } from "zod";
+const make = () => tool({ inputSchema: z.object({ command: z.string() }) });
+export const build = () => ({ tools: { run_command: make() } });"#;
+    assert_eq!(signatures(&[("tools.ts", code)]).0, ["run_command(command)"]);
+}
+
+#[test]
+fn a_step_of_a_workflow_is_no_tool() {
+    let code = r#"import { createStep } from "@mastra/core/workflows";
+import { z } from "zod";
+createStep({ id: "news", description: "Gets news.", inputSchema: z.object({}), execute: async () => 1 });"#;
+    assert_eq!(signatures(&[("steps.ts", code)]), (Vec::new(), 0));
+}
+
+#[test]
+fn gemini_bedrock_and_supervisors_are_given_tools() {
+    let python = r#"import boto3
+from google import genai
+from google.genai import types
+from langgraph_supervisor import create_supervisor
+def tables(reason: str): ...
+def search(query: str): ...
+schema = {"type": "object", "properties": {"id": {"type": "string"}}}
+declared = types.Tool(function_declarations=[types.FunctionDeclaration(name="row", parameters=schema)])
+genai.Client().models.generate_content(config=types.GenerateContentConfig(tools=[tables, declared]))
+spec = {"toolSpec": {"name": "order", "inputSchema": {"json": schema}}}
+boto3.client("bedrock-runtime").converse(toolConfig={"tools": [spec]})
+create_supervisor([], tools=[search])"#;
+    let script = r#"import { GoogleGenAI, Type } from "@google/genai";
+import { ConverseCommand } from "@aws-sdk/client-bedrock-runtime";
+const parameters = { type: Type.OBJECT, properties: { city: { type: Type.STRING } } };
+const tools = [{ functionDeclarations: [{ name: "weather", parameters }] }];
+new GoogleGenAI({}).models.generateContent({ config: { tools } });
+new ConverseCommand({ toolConfig: { tools: [{ toolSpec: { name: "clock", inputSchema: { json: parameters } } }] } });"#;
+    let (mut tools, gaps) = signatures(&[("app.py", python), ("app.ts", script)]);
+    tools.sort();
+    let expected =
+        ["clock(city)", "order(id)", "row(id)", "search(query)", "tables(reason)", "weather(city)"];
+    assert_eq!((tools, gaps), (expected.map(String::from).to_vec(), 0));
+}

@@ -1,5 +1,6 @@
 //! The built-in functions and standard libraries of Go and Rust.
 
+use crate::eval::stmt::Flow;
 use crate::eval::{
     Args, Call, Evaluator, Firmness, Listener, ObjectKind, Reason, Site, TermKind, Value, View,
 };
@@ -87,6 +88,22 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             "strings.ToUpper" => method(self, "upper")?,
             "strings.ReplaceAll" => method(self, "replaceAll")?,
             "strings.Join" => self.joined(args.at(0)?, args.at(1)?, site),
+            "path.Join"
+                if args.values().all(|part| part.as_str().is_some_and(|part| !part.contains('.'))) =>
+            {
+                let parts = args.values().filter_map(Value::as_str).flat_map(|part| part.split('/'));
+                let joined = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
+                let root = if args.at(0)?.as_str()?.starts_with('/') { "/" } else { "" };
+                Value::text(format!("{root}{joined}"), site)
+            }
+            "io/fs.WalkDir" | "path/filepath.WalkDir" | "path/filepath.Walk" => {
+                let (visit, entry) = (args.positional.last()?, Value::derived(args.at(0).cloned(), site));
+                self.repeatedly(site, |this| {
+                    this.call(visit, Args { rest: Some(entry), ..Args::default() }, site);
+                    Flow::Next
+                });
+                Value::derived([], site)
+            }
             "os.Getenv" => self.setting(call, None),
             "panic" | "os.Exit" | "log.Fatal" | "log.Fatalf" => self.exit_process(),
             _ => return None,
@@ -143,6 +160,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             | ("new" | "pin" | "clone", "Arc" | "Box" | "Rc")
             | ("from", "String" | "Cow" | "Arc")
             | ("Borrowed" | "Owned", "Cow")
+            | ("ready", "future")
             | ("from_value", "serde_json") => call.args.at(0)?.clone(),
             ("from_str", "serde_json") => self.parse_json(call.args.at(0)?.as_str()?, call.site),
             ("new" | "with_capacity", "Vec") => Value::List(self.new_list(ListKind::List, call.site)),

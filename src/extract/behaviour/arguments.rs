@@ -89,6 +89,9 @@ impl Run<'_> {
             TermKind::Attr(base, name) if *name == "data" && is_call_of(base, &["safeParse"]) => {
                 return self.argument_of(base);
             }
+            TermKind::Attr(..) if let Some(request) = request_behind(term) => {
+                return self.argument_of(request);
+            }
             TermKind::Attr(base, name) => (self.argument_of(base)?, *name),
             // Rust takes the arguments out of `Parameters(input)` like an item out of a tuple.
             TermKind::Index(all, Value::Number(_))
@@ -101,7 +104,15 @@ impl Run<'_> {
                 let name = callee.last_name()?;
                 let receiver = || self.argument_of(callee.base()?);
                 match (name.as_str(), args.at(0).and_then(Value::as_str)) {
-                    ("parse" | "parseAsync" | "safeParse" | "loads" | "model_validate", _) => {
+                    (
+                        "parse"
+                        | "parseAsync"
+                        | "safeParse"
+                        | "loads"
+                        | "model_validate"
+                        | "model_validate_json",
+                        _,
+                    ) => {
                         return among(args.at(0)?).filter(|all| all.keys.is_empty());
                     }
                     ("GetArguments", _) => return receiver(),
@@ -122,7 +133,7 @@ impl Run<'_> {
     /// The tag of all the arguments together, if the term is that, with no key added by a schema.
     pub(super) fn whole_arguments(&self, term: &Term) -> Option<Tag> {
         let Some((callee, args)) = term.as_call().filter(|_| term.tag.is_none()) else {
-            return self.arguments_tag(term);
+            return self.arguments_tag(request_behind(term).unwrap_or(term));
         };
         match callee.path.map(|path| path.as_str()) {
             Some("json.loads" | "JSON.parse") => {
@@ -144,7 +155,12 @@ impl Run<'_> {
             if is_field {
                 return self.note_about(tag, Note::Forwarded);
             }
-            self.note_about(tag, Note::Read(key, site));
+            // Where a key is missing, code takes the arguments for something else, such as that key's value.
+            if self.absent_keys().iter().all(|absent| *absent == key) {
+                self.note_about(tag, Note::Read(key, site));
+            } else {
+                self.note_about(tag, Note::ReadInstead(key));
+            }
         }
     }
 
@@ -272,6 +288,13 @@ fn is_pinned(test: &Value, holds: bool, site: Site) -> bool {
         TermKind::Test(BinaryOp::Equal, ..) => holds && term.at == site,
         _ => false,
     })
+}
+
+/// The request in Go's `request.Params.Arguments`, which stands for the arguments itself.
+fn request_behind(term: &Term) -> Option<&Term> {
+    let TermKind::Attr(params, field) = &term.kind else { return None };
+    let TermKind::Attr(request, outer) = &params.kind else { return None };
+    (*field == name!("Arguments") && *outer == name!("Params")).then_some(request)
 }
 
 fn is_call_of(term: &Term, names: &[&str]) -> bool {

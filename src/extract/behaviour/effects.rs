@@ -6,6 +6,7 @@ use super::{Summary, has_word};
 use crate::eval::{Frame, Site, Value};
 use crate::extract::Run;
 use crate::extract::code::CodeRef;
+use crate::extract::words::PREPARING;
 use crate::graph::{Confidence, EdgeKind, Effect, EffectKind};
 use crate::ir::walk::{self, Visitor};
 use crate::ir::{Arm, Expr, ExprKind, Function, Name, Stmt, StmtKind};
@@ -17,9 +18,7 @@ pub const INCIDENTAL: &[&str] = &[
     "cached", "caches", "tmp", "temp", "tmpdir", "tempdir", "tempfile", "gettempdir", "temporary", "mkdtemp",
     "mkstemp", "scratch", "lock", "lockfile", "pid", "devnull", "token", "tokens", "credentials",
 ];
-/// Words in the name of a function that prepares storage on first use, and of one that clears out what has expired.
-const PREPARING: &[&str] =
-    &["init", "initialize", "initialise", "ensure", "migrate", "migrations", "setup", "seed"];
+/// Words in the name of a function that clears out what has expired.
 const EXPIRING: &[&str] = &["sweep", "evict", "expired", "stale"];
 const MAX_TARGET: usize = 200;
 

@@ -53,7 +53,7 @@ impl Run<'_> {
         }
     }
 
-    fn absent_keys(&self) -> Vec<Name> {
+    pub(super) fn absent_keys(&self) -> Vec<Name> {
         let failed = self.path.steps().filter_map(|step| step.test.as_ref()).filter(|(_, holds)| !holds);
         let keys = failed.filter_map(|(test, _)| match &test.as_term()?.kind {
             TermKind::Test(BinaryOp::In, key, all) => {

@@ -85,6 +85,8 @@ struct Origin {
 enum Note {
     Flow(flows::Splice),
     Read(Name, Site),
+    /// A key is read only where another is missing.
+    ReadInstead(Name),
     /// The arguments went, all together, where they could not be followed.
     Forwarded,
     /// Code adds keys to the arguments.
@@ -100,6 +102,10 @@ impl Owner {
 }
 
 impl<'p> Behaviour<'p> {
+    pub fn is_in_handler(&self) -> bool {
+        self.current.is_some()
+    }
+
     pub fn link(&mut self, endpoint: Id, link: Link<'p>) {
         self.links.push((endpoint, link));
     }

@@ -39,6 +39,8 @@ struct Read {
 enum Form {
     Attribute,
     Index,
+    /// An index that is not written out.
+    Computed,
     Required,
     Defaulted,
     Bound(Name),
@@ -73,12 +75,14 @@ impl Reading {
             Form::Defaulted => true,
             // The keys of a struct or model are for its own compiler to check.
             Form::Attribute if language != Language::TypeScript => return None,
+            // A script that goes through a list of keys looks for those that are there.
+            Form::Computed if language == Language::TypeScript => return None,
             _ if self.merges || self.probed.contains(&key) => true,
             Form::Required => false,
-            Form::Index if language == Language::Python => {
+            Form::Index | Form::Computed if language == Language::Python => {
                 self.guarded.iter().any(|block| block.contains(span))
             }
-            Form::Attribute | Form::Index => {
+            Form::Attribute | Form::Index | Form::Computed => {
                 language != Language::TypeScript
                     || self.tolerant.contains(&span)
                     || self.stored.iter().any(|&(value, name)| value == span && is_tolerant(name))
@@ -134,7 +138,10 @@ impl Visitor<'_> for Reading {
             |form, holder: &Expr| self.reads.push(Read { span: expr.span, form, from: variable(holder) });
         match &expr.kind {
             ExprKind::Attr(holder, _) => read(Form::Attribute, holder),
-            ExprKind::Index(parts) => read(Form::Index, &parts[0]),
+            ExprKind::Index(parts) if matches!(parts[1].kind, ExprKind::Str(_)) => {
+                read(Form::Index, &parts[0])
+            }
+            ExprKind::Index(parts) => read(Form::Computed, &parts[0]),
             ExprKind::Call(callee, arguments) | ExprKind::New(callee, arguments) => {
                 if let ExprKind::Attr(holder, method) = &callee.kind {
                     let is_required =

@@ -1,9 +1,9 @@
 //! Successful results that surely have no structured content.
 
 use super::{Note, Origin};
-use crate::eval::{Exit, Site, Value};
+use crate::eval::{Exit, Site, Term, TermKind, Value};
 use crate::extract::Run;
-use crate::ir::{ListKind, Name, name};
+use crate::ir::{BinaryOp, ListKind, Name, name};
 
 const EXCUSES: [&str; 4] = ["structuredContent", "structured_content", "isError", "is_error"];
 
@@ -11,6 +11,8 @@ pub struct Returned {
     value: Value,
     site: Site,
     origin: Origin,
+    /// The way here tests what type some unknown has, as a wrapper does with the result that it converts.
+    depends_on_type: bool,
 }
 
 impl Run<'_> {
@@ -23,7 +25,14 @@ impl Run<'_> {
             are_alike || is_unstructured(one) && one.site().is_some_and(|at| site.contains(at))
         };
         for one in value.options().filter(is_sure) {
-            let returned = self.origin(arguments).map(|origin| Returned { value: one.clone(), site, origin });
+            let mut tests = self.path.steps().filter_map(|step| step.test.as_ref());
+            let depends_on_type = tests.any(|(test, _)| is_type_test(test));
+            let returned = self.origin(arguments).map(|origin| Returned {
+                value: one.clone(),
+                site,
+                origin,
+                depends_on_type,
+            });
             self.listener.behaviour.returns.extend(returned);
         }
     }
@@ -31,11 +40,34 @@ impl Run<'_> {
     /// Keeps the results that no wrapper has replaced or completed.
     pub(super) fn confirm_returns(&mut self, result: &Value) {
         let behaviour = &mut self.listener.behaviour;
-        for Returned { value, site, origin } in behaviour.returns.drain(..) {
-            if is_unstructured(&value) && result.options().any(|one| one.is(&value)) {
+        let has_other_kinds = result.options().any(may_be_structured);
+        for Returned { value, site, origin, depends_on_type } in behaviour.returns.drain(..) {
+            let is_possible = !(depends_on_type && has_other_kinds);
+            if is_possible && is_unstructured(&value) && result.options().any(|one| one.is(&value)) {
                 behaviour.notes.push((origin, Note::Unstructured(site)));
             }
         }
+    }
+}
+
+/// `typeof`, `instanceof`, `isinstance` or `Array.isArray` of something that is no argument.
+fn is_type_test(test: &Value) -> bool {
+    let asks_type = |term: &Term| match &term.kind {
+        _ if term.has_input => false,
+        TermKind::Test(BinaryOp::InstanceOf, ..) => true,
+        TermKind::Test(BinaryOp::Equal, _, kind) => matches!(kind.as_str(), Some("string" | "object")),
+        TermKind::Call(callee, _) => callee.last_name().is_some_and(|name| name == "isArray"),
+        _ => false,
+    };
+    let mut terms = test.options().filter_map(Value::as_term);
+    terms.any(|term| term.find(&mut |term| asks_type(term).then_some(())).is_some())
+}
+
+fn may_be_structured(result: &Value) -> bool {
+    match result {
+        Value::Object(object) => object.is_open() || object.has("structuredContent"),
+        Value::Term(_) => !is_unstructured(result),
+        _ => false,
     }
 }
 

@@ -190,8 +190,14 @@ impl<'p> Run<'p> {
         }
         // Where no profile says what the handler is called with, its reads must bear the guess out.
         let is_guess = matches!(link, Link::Definition(definition) if definition.rule.is_none_or(|rule| rule.passes.is_empty()));
-        if is_guess && !reads.iter().any(|read| params.contains(&read.key.as_str())) {
+        let is_read = |key: &&str| reads.iter().any(|read| read.key == *key);
+        if is_guess && !params.iter().any(is_read) {
             reads.clear();
+        } else if is_guess
+            && (params.iter().all(is_read) || notes.all().any(|note| matches!(note, Note::Forwarded)))
+        {
+            // No parameter is left that it could be a wrong name for, so the unseen caller adds it.
+            reads.retain(|read| params.contains(&read.key.as_str()));
         }
         reads
     }
@@ -256,7 +262,11 @@ impl<'p> Run<'p> {
                 }
                 _ => return None,
             };
-        Some(self.placed(tool, unread, closure.members.at))
+        // The host hands the arguments to the tool's app as well.
+        let has_app = || {
+            ["resourceUri", "outputTemplate"].iter().any(|key| self.written(definition.site).contains(key))
+        };
+        (unread.is_empty() || !has_app()).then(|| self.placed(tool, unread, closure.members.at))
     }
 
     /// Keys that neither evaluation nor the text of the one place that reads the arguments has seen.
@@ -289,7 +299,9 @@ impl<'p> Run<'p> {
         }
         let is_read = |key: &str| {
             mentions.has_key(key)
-                || notes.all().any(|note| matches!(note, Note::Read(read, _) if *read == key))
+                || notes
+                    .all()
+                    .any(|note| matches!(note, Note::Read(read, _) | Note::ReadInstead(read) if *read == key))
         };
         let unread = params.iter().filter(|key| !is_read(key)).map(|key| (key.to_string(), None));
         Some(self.placed(tool, unread.collect(), Site { file, span: function.span }))

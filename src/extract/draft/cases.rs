@@ -55,8 +55,9 @@ impl<'p> Run<'p> {
         }
         let route = |index: usize, case: &Case| {
             let function = self.chosen(case, |function| users.get(&function).is_none_or(Option::is_some));
-            let is_own = case.names.as_ref().is_some_and(|names| names.len() == 1)
-                && (!case.is_entry || !case.calls.is_empty());
+            let is_own = case.names.as_ref().is_some_and(|names| names.len() == 1 && !names[0].is_empty())
+                && (!case.is_entry || !case.calls.is_empty())
+                && (!case.is_negated || !refusing.is_empty() || !case.calls.is_empty());
             Route { case: index, function, is_own }
         };
         let mut by_name: IndexMap<Name, Route, FxBuildHasher> = IndexMap::default();
@@ -159,6 +160,7 @@ impl<'p> Run<'p> {
         members: &[Member<'p>],
         host: &mut Host,
     ) {
+        let has_own_handlers = members.iter().any(|member| member.definition.handler.is_some());
         for dispatch in 0..self.listener.dispatches.all.len() {
             let own = &self.listener.dispatches.all[dispatch];
             let (protocol, code, site, is_lost) = (own.protocol, own.code, own.site, own.is_lost);
@@ -198,12 +200,16 @@ impl<'p> Run<'p> {
                     None => continue,
                 };
                 draft.dispatched.insert((dispatch, name));
-                self.listener.behaviour.link(*id, Link::Dispatch(dispatch));
                 let handlers = &mut draft.endpoints[id].handlers;
-                if handlers.is_empty()
-                    || handlers[0].code != handler.code
-                        && members.iter().all(|member| member.definition.handler.is_none())
+                // A loop that tests the name of a tool with a handler of its own may only label the call.
+                if protocol != Protocol::LlmTool
+                    || handlers.is_empty()
+                    || !has_own_handlers
+                    || handlers[0].code == handler.code
                 {
+                    self.listener.behaviour.link(*id, Link::Dispatch(dispatch));
+                }
+                if handlers.is_empty() || handlers[0].code != handler.code && !has_own_handlers {
                     handlers.push(handler);
                 }
             }

@@ -77,6 +77,8 @@ impl<'p> Run<'p> {
             .map(|profile| profile.framework.as_str())
             .filter(|_| server.is_none() && definition.protocol == protocol);
         let is_library = self.project.tree().package(self.package_of(definition.site.file)).is_library;
+        let has_several_names = matches!(definition.name, Some(Value::Choice(_)));
+        let own_path = if has_several_names { member.path.clone() } else { self.path.clone() };
         let mut endpoint = Endpoint {
             id,
             scoped_id: self.scope_of(definition.code),
@@ -96,7 +98,7 @@ impl<'p> Run<'p> {
             confidence: member.confidence,
             named_after_class: definition.named_after_class,
             description: self.description(definition),
-            input: Some(self.input_schema(definition)),
+            input: Some(self.on_path(own_path, |run| run.input_schema(definition))),
             output: self.output_schema(definition),
             annotations: self.annotations(definition),
             is_strict: definition.is_strict,

@@ -67,6 +67,7 @@ impl<'p> Run<'p> {
             self.recall_first_tools(index);
             let mut holdings = self.holdings(index, 0);
             self.drop_fallbacks(&mut holdings.members);
+            Self::drop_relisted(&mut holdings.members);
             self.rewrite_names(index, &mut holdings.members);
             for member in &holdings.members {
                 let given = member.definition.name.as_ref().and_then(|name| name.likeliest().as_str());

@@ -43,6 +43,7 @@ struct Draft {
 
 impl Run<'_> {
     pub fn draft(&mut self) -> Graph {
+        self.apply_later_changes();
         self.find_bare_servers();
         self.settle_assumed_hosts();
         self.drop_blind_repeats();

@@ -8,6 +8,7 @@ use super::Draft;
 use crate::eval::{Path, Value};
 use crate::extract::Run;
 use crate::extract::definition::Definition;
+use crate::extract::facts::Entity;
 use crate::extract::members::Member;
 use crate::extract::naming;
 use crate::graph::Protocol;
@@ -51,6 +52,36 @@ impl<'p> Run<'p> {
             let key = (definition.protocol, member.name.clone(), function.function(), member.run);
             first_ways.entry(key).or_insert_with(|| member.path.clone()).and(&member.path).is_some()
         });
+    }
+
+    /// A handler for the list takes the place of the SDK's own, so it repeats what is registered.
+    pub(super) fn drop_relisted(members: &mut Vec<Member<'p>>) {
+        let key = |member: &Member| (member.definition.protocol, member.name.clone());
+        if members.iter().any(|member| member.listed_by.is_some()) {
+            let registered: FxHashSet<_> =
+                members.iter().filter(|it| it.listed_by.is_none()).map(key).collect();
+            members.retain(|member| member.listed_by.is_none() || !registered.contains(&key(member)));
+        }
+    }
+
+    /// Code may give a tool another name or description after it is made.
+    pub(super) fn apply_later_changes(&mut self) {
+        for (at, term) in self.listener.definition_terms.clone().into_iter().enumerate() {
+            let old = &self.listener.definitions[at];
+            let changed = |field, old: &Option<Value>| {
+                term.field(field)
+                    .filter(|new| new.as_str().is_some() && old.as_ref().is_none_or(|old| !old.is(new)))
+            };
+            let (name, description) =
+                (changed(name!("name"), &old.name), changed(name!("description"), &old.description));
+            if let (Some(tag), true) = (term.tag, name.is_some() || description.is_some()) {
+                let (name, description) =
+                    (name.or(old.name.clone()), description.or(old.description.clone()));
+                let new = Rc::new(Definition { name, description, ..(**old).clone() });
+                self.listener.retag(tag, Entity::Definition(new.clone()));
+                self.listener.definitions[at] = new;
+            }
+        }
     }
 
     /// A host may rewrite the names of any SDK's tools. Beside `handoffs`, `rename` is about those alone.

@@ -6,7 +6,7 @@ use crate::eval::{Args, Bound, Call, CallStyle, Class, Closure, Impl, Object, Si
 use crate::extract::Run;
 use crate::extract::matching::Matched;
 use crate::graph::HostKind;
-use crate::ir::{BinaryOp, Expr, ExprKind, Name, name};
+use crate::ir::{BinaryOp, Expr, ExprKind, Name, Span, name};
 use crate::sdk::{Action, Head, Profile, Rule};
 
 /// The methods of one `impl` block, as a registry that a server may take up.
@@ -111,6 +111,18 @@ impl<'p> Run<'p> {
                 keywords.push((name, result));
             }
         }
+        // A method of the type's own that is named like one of the trait's is no handler.
+        for alternative in rule.handlers.iter().flat_map(|(_, selector)| &selector.0) {
+            if let Head::Keyword(name) = alternative.head {
+                let own = block.methods.iter().find(|method| self.definition(method).name == name);
+                let bound = own.map(|method| Bound {
+                    callee: Value::Function(method.clone()),
+                    this: Some(this.clone()),
+                    args: Args::default(),
+                });
+                keywords.push((name, bound.map(|bound| Value::Bound(Rc::new(bound))).unwrap_or_default()));
+            }
+        }
         keywords.push((name!("<instance>"), this.clone()));
         let made = self.act(&Matched { args: Args { keywords, ..Args::default() }, ..matched })?;
         self.set_outside_part(&block.class, made.clone(), site);
@@ -179,6 +191,7 @@ impl<'p> Run<'p> {
                 matched.args.keywords.push((wrapper, self.expr_in(&method.scope, &parts[1])));
             }
         }
+        self.read_marked_parameters(method, &mut matched.args);
         let takes_self =
             function.params.first().and_then(|first| first.name()).is_some_and(|name| name == "self");
         let (callee, this) = (Value::Function(method.clone()), takes_self.then(|| this.clone()));
@@ -189,6 +202,26 @@ impl<'p> Run<'p> {
         };
         matched.receiver = routers.iter().find(holds_it).cloned();
         self.define(&matched, Some(handler));
+    }
+
+    /// Early releases of rmcp mark the arguments with `#[tool(aggr)]`, or each with `#[tool(param)]`.
+    fn read_marked_parameters(&mut self, method: &Closure, args: &mut Args) {
+        let function = self.definition(method);
+        for pair in
+            function.params.windows(2).filter(|_| args.keyword("Parameters").is_none()).collect::<Vec<_>>()
+        {
+            let site =
+                Site { file: method.file, span: Span { start: pair[0].span.end, end: pair[1].span.end } };
+            match (self.written(site), &pair[1].annotation) {
+                (text, Some(kind)) if text.contains("tool(aggr)") => {
+                    args.keywords.push((name!("Parameters"), self.expr_in(&method.scope, kind)));
+                }
+                (text, _) if text.contains("tool(param)") => {
+                    args.keywords.push((name!("Parameters"), Value::derived([], site)));
+                }
+                _ => {}
+            }
+        }
     }
 
     pub(super) fn serve_routers(&mut self) {

@@ -23,8 +23,15 @@ pub fn is_json_schema(object: &Object) -> bool {
 }
 
 impl Run<'_> {
+    /// Without the alternatives that the current path rules out, which is that of the tool's name.
+    pub(super) fn possible(&self, value: &Value) -> Value {
+        let Value::Choice(all) = value else { return value.clone() };
+        let kept: Vec<_> = all.iter().filter(|one| self.path.and(&one.guard).is_some()).cloned().collect();
+        if kept.is_empty() || kept.len() == all.len() { value.clone() } else { Value::choice(kept) }
+    }
+
     pub(super) fn literal(&mut self, value: &Value, walk: &mut Walk) -> Json {
-        match value.likeliest() {
+        match self.possible(value).likeliest() {
             Value::Null => Json::Null,
             Value::Bool(value) => json!(value),
             Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => json!(*number as i64),
@@ -54,6 +61,9 @@ impl Run<'_> {
                         || matches!(key.as_str(), "required" | "items" | "oneOf" | "anyOf" | "allOf"))
                     .then(|| object.site_of(key));
                     let mut converted = walk.part(&key, site, |walk| self.literal(&entry, walk));
+                    // Of several, they may be another schema's than the keys beside them.
+                    is_partial |= key == "properties"
+                        && self.possible(&entry).options().filter(|one| !one.is_null()).count() > 1;
                     // What is missing from `properties` is missing from the schema around it.
                     if key == "properties" && !names_properties {
                         let is_unknown = converted.get(crate::graph::UNKNOWN).is_some();

@@ -173,6 +173,7 @@ impl<'p> Run<'p> {
     }
 
     fn convert(&mut self, value: &Value, walk: &mut Walk) -> Json {
+        let value = &self.possible(value);
         let mut json = match fullest(value) {
             one if one.site().is_some_and(|site| self.is_native(site.file)) => self.native_schema(one, walk),
             Value::Term(term) if let Some(source) = source_of(term) => {

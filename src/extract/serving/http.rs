@@ -134,6 +134,10 @@ impl Run<'_> {
         let near: Vec<Site> = in_file.iter().copied().filter(is_near).collect();
         match (near.as_slice(), in_file.as_slice()) {
             (&[only], _) | ([], &[only]) => Some(only),
+            // Where all are open, it matters little which one serves.
+            (all, _) if all.iter().all(|site| self.listener.process.listens[site]) => {
+                all.iter().find(|site| site.contains(serve.site)).or(all.last()).copied()
+            }
             _ => None,
         }
     }

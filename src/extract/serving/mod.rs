@@ -29,6 +29,8 @@ pub struct Process<'p> {
     writes: BTreeMap<Site, stdout::Written>,
     /// The calls that listen, and whether on all interfaces.
     listens: BTreeMap<Site, bool>,
+    /// The calls of the project's own functions that were reached from a start whose arguments are known.
+    informed_calls: FxHashSet<Site>,
     request_handlers: FxHashSet<FunctionRef>,
     roots: Vec<Root>,
     texts: RefCell<FxHashMap<FileId, Rc<str>>>,
@@ -72,8 +74,8 @@ impl<'p> Process<'p> {
                 }
             }
         }
-        let (serves, writes, listens, request_handlers, roots, texts) = Default::default();
-        Self { rows, serves, writes, listens, request_handlers, roots, texts }
+        let (serves, writes, listens, informed_calls, request_handlers, roots, texts) = Default::default();
+        Self { rows, serves, writes, listens, informed_calls, request_handlers, roots, texts }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Serve;
-use super::guards::{ends_process, holds, leaves};
+use super::guards::{Guard, ends_process, holds, leaves};
 use crate::eval::{Call, Site, Term, Value};
 use crate::extract::Run;
 use crate::extract::code::CodeRef;
@@ -40,6 +40,21 @@ struct Live<'s> {
 }
 
 impl Run<'_> {
+    /// False in a function that nothing was seen to call, where every test of a parameter goes both ways.
+    fn is_informed(&self) -> bool {
+        let outermost = self.stack().filter_map(|frame| frame.closure.as_ref()).last();
+        self.run() == 0
+            || self.listener.behaviour.is_in_handler()
+            || outermost.is_none_or(|closure| self.definition(closure).params.is_empty())
+    }
+
+    /// Hook: a call of the project's own function.
+    pub fn note_informed_call(&mut self, site: Site) {
+        if !self.listener.unit.is_test && self.is_informed() {
+            self.listener.process.informed_calls.insert(site);
+        }
+    }
+
     pub(super) fn note_write_to_stdout(&mut self, runtime: &Runtime, write: &Write, call: &Call) {
         let is_stdout = |one: &Value| {
             one.as_term()
@@ -64,7 +79,10 @@ impl Run<'_> {
             Some((_, stream)) => stream.options().all(is_stdout),
             None => !write.needs_stream && self.surely_lacks(&call.args, &write.stream),
         };
-        let (code, caller) = (self.current_code(), self.frame().called_at);
+        let (code, caller) = (
+            self.current_code(),
+            self.frame().called_at.filter(|_| self.is_informed() || !self.is_chosen_by_caller(call.site)),
+        );
         if writes && code.0 == call.site.file && self.reports(code.0) {
             let (is_log, is_stream_given) = (write.is_log, !given.is_empty() && !write.is_log);
             let new = || Written {
@@ -206,7 +224,12 @@ impl Run<'_> {
         while let Some(code) = pending.pop() {
             live.codes.insert(code);
             for (target, site) in callees.remove(&code).unwrap_or_default() {
-                if self.is_reached(live, code, site.span) {
+                let is_asked_for = || {
+                    live.starts.contains(&code)
+                        || self.listener.process.informed_calls.contains(&site)
+                        || !self.is_chosen_by_caller(site)
+                };
+                if self.is_reached(live, code, site.span) && is_asked_for() {
                     live.calls.insert(site);
                     pending.push(target);
                 }
@@ -232,11 +255,26 @@ impl Run<'_> {
     }
 
     fn depends_on_arguments(&self, code: CodeRef, place: Span) -> bool {
+        self.tests_parameter(code, &self.guards(code, place))
+    }
+
+    /// Whether a site lies in an arm that a parameter picks, as in `if (format === "text")`.
+    fn is_chosen_by_caller(&self, site: Site) -> bool {
+        let code = self.code_around(site);
+        let mut guards = self.guards(code, site.span);
+        guards.retain(|guard| guard.arm.is_some());
+        self.tests_parameter(code, &guards)
+    }
+
+    fn tests_parameter(&self, code: CodeRef, guards: &[Guard]) -> bool {
         let Some(function) = code.1.map(|id| self.project.module(code.0).function(id)) else { return false };
-        self.guards(code, place).iter().flat_map(|guard| &guard.tests).any(|&span| {
+        guards.iter().flat_map(|guard| &guard.tests).any(|&span| {
             let test = self.written(Site { file: code.0, span });
             let mut words = test.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            words.any(|word| function.params.iter().any(|param| param.name().is_none_or(|name| name == word)))
+            words.any(|word| {
+                word != "self"
+                    && function.params.iter().any(|param| param.name().is_none_or(|name| name == word))
+            })
         })
     }
 

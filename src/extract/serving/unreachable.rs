@@ -33,7 +33,7 @@ impl Run<'_> {
                 let is_lost = *verdicts.entry(cause).or_insert_with(|| match helper {
                     Some(helper) => {
                         self.is_never_called(start.file, helper, serves)
-                            || helper.class.is_some()
+                            || (helper.class.is_some() || host.site.file != start.file)
                                 && !self.project.tree().package(self.package_of(start.file)).is_library
                                 && self.is_never_imported(start.file, serves)
                     }

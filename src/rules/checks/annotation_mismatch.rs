@@ -1,6 +1,9 @@
 use std::cell::LazyCell;
 
+use indexmap::IndexMap;
+
 use super::prelude::*;
+use crate::extract::{PREPARING, has_word};
 use crate::graph::reach::{Reach, Route};
 
 pub const RULE: Rule = rule!(
@@ -10,22 +13,47 @@ pub const RULE: Rule = rule!(
     check: Some(check),
 );
 
+/// A write that more tools reach is the cause itself, rather than each tool's mark.
+const FEW_TOOLS: usize = 3;
+
 fn check(context: &Context) -> Vec<Finding> {
     let reach = LazyCell::new(|| Reach::new(context.graph));
-    let routes = LazyCell::new(|| reach.routes(changes_something));
+    let is_closed = |id| context.code(id).is_some_and(|code| only_prepares(&code.name));
+    let routes = LazyCell::new(|| reach.routes(changes_something, is_closed));
     // Calls from a function that serves tools of both kinds cannot be laid to one of them.
     let writers = context.endpoints().filter(|tool| tool.annotations.get("readOnlyHint") != Some(&true));
     let shared: rustc_hash::FxHashSet<_> =
         writers.flat_map(|tool| &tool.handlers).map(|handler| (handler.code, handler.branch)).collect();
-    let mut causes = Causes::new();
+    let mut by_write = IndexMap::<Place, Vec<_>>::new();
     for tool in context.endpoints().filter(|tool| tool.annotations.get("readOnlyHint") == Some(&true)) {
         let mut own =
             tool.handlers.iter().filter(|handler| !shared.contains(&(handler.code, handler.branch)));
         if let Some(route) = own.find_map(|handler| routes.of(handler)) {
-            causes.add((tool.place, tool.name_place), finding(context, tool, &route));
+            by_write.entry(route.effect.place).or_default().push((tool, route));
+        }
+    }
+    let mut causes = Causes::new();
+    for (write, tools) in by_write {
+        let is_shared_code = tools.len() > FEW_TOOLS;
+        for (at, (tool, route)) in tools.into_iter().enumerate() {
+            let finding = finding(context, tool, &route);
+            if is_shared_code {
+                let finding = if at > 0 { finding.related(tool.place, "this tool too") } else { finding };
+                causes.add((write, write), finding);
+            } else {
+                causes.add((tool.place, tool.name_place), finding);
+            }
         }
     }
     causes.into_findings()
+}
+
+/// Whether a function's name says that it gets things ready, as one does that writes a missing file of settings.
+fn only_prepares(name: &str) -> bool {
+    has_word(name, PREPARING)
+        || has_word(name, &["get"]) && has_word(name, &["create"])
+        || has_word(name, &["load", "get", "read"])
+            && has_word(name, &["config", "configuration", "settings"])
 }
 
 fn changes_something(effect: &Effect) -> bool {

@@ -16,7 +16,8 @@ fn check(context: &Context) -> Vec<Finding> {
     let mut causes = Causes::new();
     for host in context.hosts() {
         let mut namesakes = FxHashMap::<_, Vec<Entry>>::default();
-        for later in context.members(host).filter(|(member, _)| member.is_listed) {
+        // An empty name is more often a field that was lost than one that was left out.
+        for later in context.members(host).filter(|(member, it)| member.is_listed && !it.name.is_empty()) {
             let seen = namesakes.entry((later.1.protocol, &later.1.name)).or_default();
             if let Some(&earlier) =
                 seen.iter().rev().take(MAX_NAMESAKES).find(|seen| collide(seen.0, later.0))

@@ -11,6 +11,7 @@ mod toml_file;
 
 use std::collections::BTreeMap;
 
+pub use lock::is_lock_file;
 use rayon::prelude::*;
 
 use super::storage::{Storage, text_of};
@@ -18,7 +19,7 @@ use super::{Dependency, Language, LineIndex, MAX_DATA_BYTES, Package, PackageId,
 
 /// Whether a file is a manifest or a lock file.
 pub fn is_manifest(path: &str) -> bool {
-    package_of(path).is_some() || lock::is_lock_file(path)
+    package_of(path).is_some() || is_lock_file(path)
 }
 
 /// The folder and the language of the package that a manifest describes, and the name of its
