@@ -3,7 +3,7 @@
 use super::Run;
 use super::facts::Entity;
 use super::matching::Matched;
-use crate::eval::{Call, CallStyle, ObjectKind, Term, TermKind, Value};
+use crate::eval::{Args, Call, CallStyle, ObjectKind, Term, TermKind, Value};
 use crate::graph::{HostKind, TransportKind};
 use crate::ir::{Name, name};
 use crate::sdk::{Action, Receiver};
@@ -78,8 +78,19 @@ impl<'p> Run<'p> {
                 self.set(&outer, name!("definitions"), Value::Object(definitions), matched.site);
                 Some(Value::Object(outer))
             }
-            Action::Same => self.select(matched, &rule.value),
+            Action::Same => {
+                self.select(matched, &rule.value).inspect(|same| _ = self.visit_tools(matched, same))
+            }
         }
+    }
+
+    /// Calls the rule's handler with each tool of a registry, which it may change.
+    fn visit_tools(&mut self, matched: &Matched<'p>, registry: &Value) -> Option<()> {
+        let visit = self.select(matched, &matched.rule.call.handler)?;
+        for entry in self.listener.hosts[self.listener.host_of(registry)?].entries.clone() {
+            self.call(&visit, Args::of([entry.value]), matched.site);
+        }
+        Some(())
     }
 
     pub fn finish_decorator(&mut self, waiting: &Matched<'p>, call: &Call) -> Value {

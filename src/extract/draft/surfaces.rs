@@ -64,16 +64,16 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// Code may give a tool another name or description after it is made.
+    /// Code may give a tool another name or description after it is made. One that escaped may be a copy.
     pub(super) fn apply_later_changes(&mut self) {
         for (at, term) in self.listener.definition_terms.clone().into_iter().enumerate() {
             let old = &self.listener.definitions[at];
             let changed = |field, old: &Option<Value>| {
-                term.field(field)
-                    .filter(|new| new.as_str().is_some() && old.as_ref().is_none_or(|old| !old.is(new)))
+                term.field(field).filter(|new| old.as_ref().is_none_or(|old| !old.is(new)))
             };
-            let (name, description) =
-                (changed(name!("name"), &old.name), changed(name!("description"), &old.description));
+            let name =
+                changed(name!("name"), &old.name).filter(|_| !self.listener.escaped.contains(&old.site));
+            let description = changed(name!("description"), &old.description);
             if let (Some(tag), true) = (term.tag, name.is_some() || description.is_some()) {
                 let (name, description) =
                     (name.or(old.name.clone()), description.or(old.description.clone()));
