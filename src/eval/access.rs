@@ -89,12 +89,22 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             _ if let Some(found) = self.outside_member(value, name, site) => found,
             Value::Object(object) if let Some(assumed) = self.assume_field(object, name, site) => assumed,
             Value::Object(object) if object.is_open() => {
-                let source =
-                    object.loose.borrow().iter().find_map(|(_, value)| value.as_term()?.base().cloned());
-                source.map_or_else(
-                    || Value::derived([value.clone()], site),
-                    |source| self.term_attr(&source, name, site),
-                )
+                let sources: Vec<_> = object
+                    .loose
+                    .borrow()
+                    .iter()
+                    .filter_map(|(_, value)| value.as_term()?.base().cloned())
+                    .collect();
+                match sources.as_slice() {
+                    [] => Value::derived([value.clone()], site),
+                    // It may be another's key, so the listener is not told of a read.
+                    [first, others @ ..]
+                        if first.has_input && others.iter().any(|other| !Rc::ptr_eq(first, other)) =>
+                    {
+                        Term::value(TermKind::Attr(first.clone(), name), site)
+                    }
+                    [first, ..] => self.term_attr(first, name, site),
+                }
             }
             Value::Object(object) if self.frame.language == Language::Go => {
                 self.zero_field(object, name, site)

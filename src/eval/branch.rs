@@ -330,6 +330,10 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     pub fn truth(&self, value: &Value) -> Option<bool> {
-        value.truth(self.is_python())
+        let truth = value.truth(self.is_python());
+        // A choice of one is absent on the other paths.
+        let may_be_absent =
+            || matches!(value, Value::Choice(all) if all.len() == 1 && !self.path.implies(&all[0].guard));
+        truth.filter(|&holds| !(holds && may_be_absent()))
     }
 }

@@ -17,7 +17,9 @@ const MAX_CALL_DEPTH: usize = 48;
 const MAX_NESTING: u32 = 1_500;
 /// Steps that a function may spend in calls that give nothing known, before such calls are skipped.
 const WASTE: u64 = 200;
-/// The same where the arguments hold something that the listener has tagged.
+/// A function that gives something at times wastes nothing by giving null in so few steps.
+const SHORT_CALL: u64 = 20;
+/// [`WASTE`] where the arguments hold something that the listener has tagged.
 const WASTE_WITH_TAGS: u64 = 4_000;
 /// Steps that a function may spend on known results between two things that the listener learns.
 const IDLE_STEPS: u64 = 60_000;
@@ -268,7 +270,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let history = budget.history.entry(function).or_default();
         if progress != meter.progress {
             *history = History::default();
-        } else if has_given || is_interrupted {
+        } else if has_given || is_interrupted || history.idle > 0 && result.is_null() && cost <= SHORT_CALL {
             history.idle += cost;
             history.laboured += if is_long { cost } else { 0 };
             if is_reusable {

@@ -24,7 +24,7 @@ pub enum ObjectKind {
 }
 
 pub struct Object {
-    pub(super) id: u32,
+    pub id: u32,
     pub kind: ObjectKind,
     pub at: Site,
     /// A class of the project, or the outside type of a struct literal.
@@ -212,8 +212,11 @@ impl List {
         self.items.borrow().iter().map(|item| self.is_sure(item).then(|| item.value.clone())).collect()
     }
 
-    /// An empty list is undecided, since code that was not followed may fill it.
+    /// An empty list is undecided, since code that was not followed may fill it. Nothing fills a tuple.
     pub(super) fn has_items(&self) -> Option<bool> {
+        if self.kind == ListKind::Tuple && self.items.borrow().is_empty() {
+            return Some(false);
+        }
         self.items.borrow().iter().any(|item| self.is_sure(item)).then_some(true)
     }
 }

@@ -9,6 +9,9 @@ use super::{
 use crate::ir::{BinaryOp, Name};
 use crate::source::Language;
 
+/// A table of nothing but functions may be larger, since each may add a group of tools.
+const MAX_GUESSED_FUNCTIONS: usize = 32;
+
 impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// The name under which a table keeps this key, if the key is known.
     pub(super) fn key_name(&self, key: &Value) -> Option<Name> {
@@ -65,7 +68,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             (Value::Object(object), None) if object.project_class().is_none() => {
                 self.any_entry(object, key, site)
             }
-            (Value::Object(table), Some(_)) if table.kind == ObjectKind::Table && is_setting => {
+            (Value::Object(table), Some(_))
+                if is_setting && (table.kind == ObjectKind::Table || holds_modes(table)) =>
+            {
                 self.any_entry(table, key, site)
             }
             (Value::Object(table), Some(name)) if table.kind == ObjectKind::Table => match table.own(name) {
@@ -141,12 +146,19 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let wants_all = key.has_input() && L::lookup(self, &whole, key, site);
         let size = table.slots.borrow().all().len();
         let unknown = Term::value(TermKind::Index(whole.clone(), key.clone()), site);
-        if !wants_all && (size > MAX_GUESSED_ENTRIES || size == 0) {
+        let is_small = size <= MAX_GUESSED_ENTRIES
+            || size <= MAX_GUESSED_FUNCTIONS
+                && !key.has_input()
+                && !table.any_value(size, |value| !value.is_function());
+        if !wants_all && (!is_small || size == 0) {
             return unknown;
         }
         let branch = self.new_branch();
         let mut alternatives = Vec::new();
-        for (arm, (name, value)) in table.entries().into_iter().enumerate() {
+        let mut entries = table.entries();
+        // The entry for a setting's default is the likeliest.
+        entries.sort_by_key(|(name, _)| key.as_str() != Some(name));
+        for (arm, (name, value)) in entries.into_iter().enumerate() {
             let own_key = table.key(name);
             if wants_all && self.equal(key, &own_key) == Some(false) {
                 continue;
@@ -237,6 +249,13 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         };
         length.map_or_else(|| Value::unknown(Reason::Other, site), |length| Value::Number(length as f64))
     }
+}
+
+/// Whether an object is a few lists, of which a setting picks one.
+fn holds_modes(object: &Object) -> bool {
+    object.class.is_none()
+        && (1..=MAX_GUESSED_ENTRIES).contains(&object.slots.borrow().all().len())
+        && !object.any_value(MAX_GUESSED_ENTRIES, |value| !matches!(value, Value::List(_)))
 }
 
 /// Counts a negative index from the end.

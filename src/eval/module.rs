@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Evaluator, Frame, Listener, Object, ObjectKind, Path, Reason, Site, Term, TermKind, Value};
 use crate::ir::{ImportId, Name, StmtKind, name};
 use crate::lang::Resolution;
-use crate::source::{FileId, Language};
+use crate::source::{FileId, Language, paths};
 
 #[derive(PartialEq)]
 pub struct ModuleRef(pub Resolution);
@@ -121,9 +121,25 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     /// Runs an imported module now if it is part of the harness. Any other waits until it is read.
     fn run_if_harness(&mut self, module: &Value, site: Site) {
         if let Value::Module(module) = module {
-            for &file in module.files().iter().filter(|&&file| self.project.is_harness(file)) {
-                self.load_from(file, Some(site));
+            for &file in module.files() {
+                if self.is_python() && !self.modules.scopes.contains_key(&file) {
+                    self.run_packages_above(file, site);
+                }
+                if self.project.is_harness(file) {
+                    self.load_from(file, Some(site));
+                }
             }
+        }
+    }
+
+    /// Python runs the packages around a module before it, from the outermost in.
+    fn run_packages_above(&mut self, file: FileId, site: Site) {
+        let tree = self.project.tree();
+        let folders = paths::upwards(paths::split(tree.file(file).path.as_str()).0);
+        let packages: Vec<_> =
+            folders.map_while(|folder| tree.find(&paths::join(folder, "__init__.py"))).collect();
+        for package in packages.into_iter().rev().filter(|&package| self.project.is_harness(package)) {
+            self.load_from(package, Some(site));
         }
     }
 
@@ -174,6 +190,16 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let Value::Import(lazy) = &value else { return value };
         if let Some(known) = lazy.value.borrow().clone() {
             return known;
+        }
+        // Rust's items have no order, so the module that has this one may need it too.
+        if let (&Source::Import(import, Some(_)), Language::Rust) =
+            (&lazy.source, self.language_of(lazy.at.file))
+            && let Value::Module(module) = self.imported(lazy.at.file, import)
+            && let Some(&file) = module.files().first()
+        {
+            let searching = std::mem::take(&mut self.modules.searching);
+            self.nested(|this| this.load(file));
+            self.modules.searching = searching;
         }
         // An import that leads back to itself finds this.
         *lazy.value.borrow_mut() = Some(Value::unknown(Reason::Other, lazy.at));
@@ -229,8 +255,15 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     pub(super) fn require(&mut self, import: ImportId) -> Value {
-        let module = self.imported(self.frame.file, import);
-        self.required(module, self.site(self.frame.module.import(import).span))
+        let (module, written) = (self.imported(self.frame.file, import), self.frame.module.import(import));
+        let site = self.site(written.span);
+        // What looks like a crate may be a module that `use a::*` has brought.
+        if let (Value::Term(_), Language::Rust) = (&module, self.frame.language)
+            && let Some(own @ Value::Module(_)) = self.find(written.specifier, site)
+        {
+            return own;
+        }
+        self.required(module, site)
     }
 
     fn required(&mut self, module: Value, site: Site) -> Value {

@@ -180,7 +180,13 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let value = match (value, annotation) {
             (Some(value), _) => self.expr(value),
             (None, Some(_)) if self.is_python() => return,
-            (None, Some(annotation)) if self.frame.language == Language::Go => self.zero_value(annotation),
+            (None, Some(annotation)) if self.frame.language == Language::Go => {
+                match self.zero_value(annotation) {
+                    // `//go:embed` or the linker fills it.
+                    Value::Text(_) if self.frame.closure.is_none() => Value::unknown(Reason::Setting, site),
+                    zero => zero,
+                }
+            }
             (None, _) => Value::unknown(Reason::Setting, site),
         };
         let value = match (annotation, &value) {

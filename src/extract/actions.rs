@@ -25,6 +25,12 @@ impl<'p> Run<'p> {
             Action::Tool | Action::Resource | Action::Prompt | Action::Handle => {
                 let handler = self.select(matched, &rule.handler);
                 if handler.is_none() && rule.decorator {
+                    // A model class stays one, and is a tool where it is offered.
+                    if let (Some(class @ Value::Class(_)), CallStyle::Decorator) =
+                        (matched.args.at(0), matched.style)
+                    {
+                        return Some(class.clone());
+                    }
                     let tag = self.listener.tag(None, Entity::Decorator(matched.clone().into()));
                     return Some(Term::tagged(TermKind::Derived(Vec::new()), tag, matched.site).into());
                 }

@@ -11,6 +11,9 @@ use crate::graph::{Duplicates, HostKind, Protocol};
 use crate::ir::Name;
 use crate::sdk::{Action, CallRule, Profile};
 
+/// Marks a tool's object that also stands for copies of it.
+pub const COPIED: &str = "<copied>";
+
 #[derive(Clone, Default)]
 pub struct Definition<'p> {
     pub protocol: Protocol,

@@ -34,6 +34,8 @@ pub struct Facts<'p> {
     pub hosts: Vec<Host<'p>>,
     /// Stand-ins for servers that are only known by a parameter, by package and type.
     pub assumed_hosts: FxHashMap<(PackageId, Option<Name>), usize>,
+    /// Home-made registries, by the id of their table.
+    pub registries: FxHashMap<u32, usize>,
     pub definitions: Vec<Rc<Definition<'p>>>,
     /// The object of each, which remembers its variable.
     pub definition_terms: Vec<Rc<Term>>,
@@ -106,6 +108,7 @@ impl<'p> Facts<'p> {
             entities: Vec::new(),
             hosts: Vec::new(),
             assumed_hosts: FxHashMap::default(),
+            registries: FxHashMap::default(),
             definitions: Vec::new(),
             definition_terms: Vec::new(),
             shapes: Vec::new(),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Run;
+use super::definition::COPIED;
 use super::facts::{Entity, Facts};
 use super::words::{has_word, is_reporting};
 use crate::eval::{
@@ -13,7 +14,7 @@ use crate::graph::{EdgeKind, GapKind, HostKind};
 use crate::ir::Name;
 use crate::project::Project;
 use crate::sdk::Action;
-use crate::source::FileId;
+use crate::source::{FileId, Language};
 
 impl<'p> Listener<'p> for Facts<'p> {
     fn call(run: &mut Run<'p>, call: &Call) -> Option<Value> {
@@ -162,7 +163,15 @@ impl Run<'_> {
         if !call.args.values().flat_map(Value::options).any(may_matter) {
             return;
         }
+        if self.frame().language == Language::Go {
+            self.note_companions(&call.args.positional);
+        }
         let name = call.callee.last_name().unwrap_or_default();
+        if let (Some(Value::Term(tool)), "copy" | "deepcopy" | "replace") = (call.args.at(0), name.as_str())
+            && tool.tag.is_some()
+        {
+            tool.set_field(Name::from(COPIED), Value::Bool(true));
+        }
         let is_project_code = !call.callee.is_outside && !matches!(call.callee.kind, TermKind::Method(..));
         let may_register = ["regist", "tool", "Tool", "Regist"].iter().any(|word| name.contains(word));
         let is_standard = call.callee.path.is_some_and(|path| !path.contains('.')) || is_reporting(&name);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Run;
 use super::facts::Entity;
 use crate::eval::{Args, Call, CallStyle, Site, Term, TermKind, Value};
-use crate::ir::{Name, name};
+use crate::ir::{Module, Name, name};
 use crate::sdk::{Filter, Head, Pattern, Profile, Receiver, Rule, Selector};
 use crate::source::FileId;
 
@@ -53,9 +53,11 @@ impl<'p> Run<'p> {
         candidates()
             .find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, false))
             .or_else(|| {
-                candidates()
-                    .filter(|(rule, _)| rule.call.loose)
-                    .find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, true))
+                // Where SDKs share a method's name, the one that the file imports comes first.
+                let mut loose: Vec<_> = candidates().filter(|(rule, _)| rule.call.loose).collect();
+                loose
+                    .sort_by_key(|(rule, _)| !imports_sdk(self.project.module(call.site.file), rule.profile));
+                loose.into_iter().find_map(|(rule, pattern)| self.try_rule(rule, pattern, callee, call, true))
             })
             .or_else(|| name.ends_with("Tool").then(|| self.match_lookalike(callee, call))?)
     }
@@ -133,15 +135,8 @@ impl<'p> Run<'p> {
             .filter(|other| other.framework == profile.framework && other.language == profile.language)
             .collect();
         *self.listener.sdk_users.entry((package, profile.sdk())).or_insert_with(|| {
-            let is_sdk = |specifier: &str| {
-                related.iter().flat_map(|profile| &profile.packages).any(|package| {
-                    specifier
-                        .strip_prefix(package.as_str())
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':']))
-                })
-            };
             let imports_it =
-                |&file: &FileId| project.module(file).imports.iter().any(|import| is_sdk(&import.specifier));
+                |&file: &FileId| related.iter().any(|profile| imports_sdk(project.module(file), profile));
             related.iter().any(|profile| project.tree().dependency(file, profile.sdk()).is_some())
                 || unit.files.iter().any(imports_it)
         })
@@ -230,6 +225,13 @@ impl<'p> Run<'p> {
             (Filter::Schema, _) => false,
         }
     }
+}
+
+fn imports_sdk(module: &Module, profile: &Profile) -> bool {
+    let mut rests = module.imports.iter().flat_map(|import| {
+        profile.packages.iter().filter_map(|package| import.specifier.strip_prefix(package.as_str()))
+    });
+    rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':']))
 }
 
 fn is_annotations(object: &crate::eval::Object) -> bool {

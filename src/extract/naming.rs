@@ -21,8 +21,8 @@ pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>)
     for (one, guard) in &alternatives {
         match one {
             // What is left of `unknown || ""`.
-            Value::Text(text) if text.text.is_empty() && text.firmness == Firmness::Setting => {
-                unknown = Some(Value::derived([], text.at));
+            Value::Text(text) if text.text.is_empty() && text.firmness != Firmness::Fixed => {
+                unknown.get_or_insert_with(|| Value::derived([], text.at));
             }
             Value::Text(text) => {
                 let is_literal = text.firmness == Firmness::Fixed
@@ -41,6 +41,7 @@ pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>)
         }
     }
     let Some(open) = &unknown else { return (known, None) };
+    known.retain(|name| !name.text.is_empty());
     if known.is_empty() {
         // A prefix that the user may set is empty until they do.
         if let Some(TermKind::Concat(parts)) = open.as_term().map(|term| &term.kind)

@@ -146,8 +146,9 @@ impl<'p> Run<'p> {
         {
             return;
         }
-        let known = self.listener.hosts.iter().rposition(|host| host.rule.is_none() && host.site == table.at);
+        let known = self.listener.registries.get(&table.id).copied();
         let host = known.unwrap_or_else(|| self.push_host(HostKind::Registry, None, table.at));
+        self.listener.registries.insert(table.id, host);
         self.listener.hosts[host].name = table.name.get().map(|name| Value::text(name.as_str(), table.at));
         self.listener.learn(site, Some(&Value::text(key.as_str(), site)));
         self.add_entry(host, value.clone(), site, |_| {});

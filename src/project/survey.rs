@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::SystemTime;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
@@ -53,7 +53,10 @@ impl<'a> Surveyor<'a> {
     ) -> Self {
         // A notebook holds its code in JSON strings.
         let escaped = words.iter().filter(|word| word.contains('"')).map(|word| word.replace('"', "\\\""));
-        let words = AhoCorasick::new(words.iter().cloned().chain(escaped)).ok();
+        // Only this kind of match is searched for with vector instructions.
+        let mut builder = AhoCorasick::builder();
+        let words =
+            builder.match_kind(MatchKind::LeftmostFirst).build(words.iter().cloned().chain(escaped)).ok();
         Self { tree, words, cache, started }
     }
 

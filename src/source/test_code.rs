@@ -11,6 +11,9 @@ const TEST_FOLDERS: &[&str] = &[
     "__fixtures__",
     "__testfixtures__",
     "testdata",
+    "testutil",
+    "testutils",
+    "testhelpers",
     "e2e",
 ];
 

@@ -307,3 +307,19 @@ impl ServerHandler for Shop {
     let found = tools_and_gaps(&[("Cargo.toml", "[package]\nname = \"shop\"\n"), ("src/lib.rs", code)]);
     assert_eq!(found, (vec!["Shop/find(query) Shop.find".to_owned()], 0));
 }
+
+#[test]
+fn go_keeps_what_is_not_deleted_from_a_slice() {
+    let code = r#"import "slices"
+func main() {
+	s := server.NewMCPServer("shop", "1")
+	for _, name := range slices.DeleteFunc([]string{"a", "b"}, func(name string) bool { return name == "a" }) {
+		s.AddTool(mcp.NewTool(name), run)
+	}
+}
+func run() {}"#;
+    assert_eq!(
+        tools_and_gaps(&[GO_MOD, ("main.go", &go(OPTIONS, code))]),
+        (vec!["shop/b() run".to_owned()], 0)
+    );
+}

@@ -221,3 +221,26 @@ new ConverseCommand({ toolConfig: { tools: [{ toolSpec: { name: "clock", inputSc
         ["clock(city)", "order(id)", "row(id)", "search(query)", "tables(reason)", "weather(city)"];
     assert_eq!((tools, gaps), (expected.map(String::from).to_vec(), 0));
 }
+
+#[test]
+fn a_setting_that_picks_a_list_of_tools_leaves_every_list_possible() {
+    let found = in_script(
+        r#"const server = new McpServer({ name: "s" });
+const MODES = { basic: ["find"], full: ["find", "erase"] };
+for (const name of MODES[process.env.MODE || "basic"]) server.tool(name, {}, async () => 1);"#,
+    );
+    assert!(found.0.contains(&"s/erase()".to_owned()), "{found:?}");
+}
+
+#[test]
+fn a_short_helper_that_often_gives_nothing_is_still_followed() {
+    let (tools, gaps) = in_script(
+        r#"const server = new McpServer({ name: "s" });
+function resolve(value) { if (value === undefined) return undefined; return value; }
+for (let number = 0; number < 90; number++) {
+  const config = { inputSchema: resolve({ id: z.string() }), _meta: resolve(undefined) };
+  server.registerTool(`t${number}`, config, async () => 1);
+}"#,
+    );
+    assert_eq!((tools.iter().filter(|tool| tool.ends_with("(id)")).count(), gaps), (90, 0));
+}

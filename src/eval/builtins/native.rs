@@ -24,6 +24,7 @@ pub(super) fn is_conversion(name: &str) -> bool {
             | "as_object"
             | "to_value"
             | "cloned"
+            | "copied"
             | "map_err"
             | "inspect_err"
             | "ok_or"
@@ -57,8 +58,20 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 Value::Null
             }
             "len" => self.length(args.at(0)?, site),
-            "string" | "any" | "slices.Values" | "slices.Collect" | "slices.Sorted" => args.at(0)?.clone(),
+            "string" | "any" | "slices.Values" | "slices.Collect" | "slices.Sorted" | "slices.SortedFunc"
+            | "slices.Compact" => args.at(0)?.clone(),
             "slices.Clone" | "slices.Concat" => self.collect(ListKind::List, args.values(), site),
+            "slices.DeleteFunc" => {
+                let kept = self.new_list(ListKind::List, site);
+                self.for_each(args.at(0)?, site, |this, item| {
+                    let is_deleted = this.call_back(args.at(1), [item.value.clone()], site);
+                    this.when(&this.not(is_deleted, site), site, |this| {
+                        this.push(&kept, item.value.clone(), item.at)
+                    });
+                    Flow::Next
+                });
+                Value::List(kept)
+            }
             "slices.Contains" => self.binary(BinaryOp::In, args.at(1)?, args.at(0)?, site),
             "maps.Keys" => self.view(args.at(0)?, View::Keys, site),
             "maps.Values" => self.view(args.at(0)?, View::Values, site),
@@ -71,6 +84,11 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 self.spread_into(args.at(0)?.as_object()?, args.at(1)?, site);
                 Value::Null
             }
+            // A schema stands for its own JSON.
+            "encoding/json.Marshal" => args
+                .at(0)
+                .filter(|value| value.likeliest().as_object().is_some_and(|schema| schema.has("properties")))?
+                .clone(),
             "encoding/json.RawMessage" => match args.at(0)? {
                 Value::Text(text) => self.parse_json(&text.text, text.at),
                 other => other.clone(),

@@ -13,6 +13,7 @@ use crate::extract::members::Member;
 use crate::graph::{Confidence, Endpoint, Handler, HostKind, Id, Prose, Protocol};
 use crate::ir::name;
 use crate::sdk::Docstring;
+use crate::source::{FileId, Language};
 
 const HINTS: [(&str, &str); 4] = [
     ("readOnlyHint", "read_only_hint"),
@@ -179,6 +180,7 @@ impl<'p> Run<'p> {
             None | Some(Value::Null) if definition.profile.is_some_and(|own| own.describes_itself) => {
                 Prose::Unknown
             }
+            None if self.may_describe_later(definition.site.file) => Prose::Unknown,
             None | Some(Value::Null) => Prose::Absent,
             Some(doc) => self.prose(&doc),
         };
@@ -192,6 +194,12 @@ impl<'p> Run<'p> {
             *text = summary.collect::<Vec<_>>().join("\n").trim().to_owned();
         }
         prose
+    }
+
+    /// Rust code reaches into a router to set descriptions, in ways that are not followed.
+    fn may_describe_later(&self, file: FileId) -> bool {
+        self.language_of(file) == Language::Rust
+            && self.listener.unit.files.iter().any(|&file| self.text_of(file).contains("attr.description = "))
     }
 
     fn annotations(&mut self, definition: &Definition<'p>) -> BTreeMap<String, bool> {

@@ -175,12 +175,9 @@ impl<'p> Run<'p> {
                 if !draft.used_names.contains(&key) && seen.insert(key) {
                     let confidence =
                         if definition.named_after_class { Confidence::Heuristic } else { known.confidence };
-                    strays.push(Member::alone(
-                        definition.clone(),
-                        definition.final_name(&known.text),
-                        known.at,
-                        confidence,
-                    ));
+                    let name = definition.final_name(&known.text);
+                    let stray = Member::alone(definition.clone(), name, known.at, confidence);
+                    strays.push(Member { path: known.guard, ..stray });
                 }
             }
         }

@@ -7,12 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Draft;
 use crate::eval::{Path, Value};
 use crate::extract::Run;
-use crate::extract::definition::Definition;
+use crate::extract::definition::{COPIED, Definition};
 use crate::extract::facts::Entity;
 use crate::extract::members::Member;
 use crate::extract::naming;
 use crate::graph::Protocol;
-use crate::ir::name;
+use crate::ir::{Name, name};
 
 impl<'p> Run<'p> {
     /// What is surely meant for a model, and that no host holds: a framework's tool, or a schema in
@@ -64,15 +64,15 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// Code may give a tool another name or description after it is made. One that escaped may be a copy.
+    /// Code may give a tool another name or description after it is made. A change to a copy does not count.
     pub(super) fn apply_later_changes(&mut self) {
         for (at, term) in self.listener.definition_terms.clone().into_iter().enumerate() {
             let old = &self.listener.definitions[at];
             let changed = |field, old: &Option<Value>| {
                 term.field(field).filter(|new| old.as_ref().is_none_or(|old| !old.is(new)))
             };
-            let name =
-                changed(name!("name"), &old.name).filter(|_| !self.listener.escaped.contains(&old.site));
+            let name = changed(name!("name"), &old.name)
+                .filter(|name| name.as_str().is_some() && term.field(Name::from(COPIED)).is_none());
             let description = changed(name!("description"), &old.description);
             if let (Some(tag), true) = (term.tag, name.is_some() || description.is_some()) {
                 let (name, description) =
@@ -103,7 +103,8 @@ impl<'p> Run<'p> {
                 let is_known =
                     |stray: &Member| stray.name == name && definition.site.contains(stray.definition.site);
                 if seen.insert((definition.site, name.clone())) && !unplaced[..found].iter().any(is_known) {
-                    unplaced.push(Member::alone(definition.clone(), name, known.at, known.confidence));
+                    let surface = Member::alone(definition.clone(), name, known.at, known.confidence);
+                    unplaced.push(Member { path: known.guard, ..surface });
                 }
             }
         }

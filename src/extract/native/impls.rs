@@ -2,27 +2,13 @@
 
 use std::rc::Rc;
 
-use crate::eval::{Args, Bound, Call, CallStyle, Class, Closure, Impl, Object, Site, Term, TermKind, Value};
+use super::routers::{Router, Serving};
+use crate::eval::{Args, Bound, Call, CallStyle, Class, Closure, Impl, Object, Site, Value};
 use crate::extract::Run;
 use crate::extract::matching::Matched;
 use crate::graph::HostKind;
-use crate::ir::{BinaryOp, Expr, ExprKind, Name, Span, name};
+use crate::ir::{Expr, ExprKind, Name, Span, name};
 use crate::sdk::{Action, Head, Profile, Rule};
-
-/// The methods of one `impl` block, as a registry that a server may take up.
-pub struct Router {
-    class: Rc<Class>,
-    host: usize,
-}
-
-/// An attribute that makes a server answer from a router. Which one may depend on the instance.
-pub struct Serving<'p> {
-    matched: Matched<'p>,
-    attribute: Expr,
-    scope: Rc<Object>,
-    class: Rc<Class>,
-    server: usize,
-}
 
 impl<'p> Run<'p> {
     pub fn read_impls(&mut self) {
@@ -78,7 +64,7 @@ impl<'p> Run<'p> {
     }
 
     /// An instance of which no field is known.
-    fn any_instance(&mut self, class: &Rc<Class>, site: Site) -> Value {
+    pub(super) fn any_instance(&mut self, class: &Rc<Class>, site: Site) -> Value {
         Value::Object(self.new_struct(Value::Class(class.clone()), site))
     }
 
@@ -221,81 +207,6 @@ impl<'p> Run<'p> {
                 }
                 _ => {}
             }
-        }
-    }
-
-    pub(super) fn serve_routers(&mut self) {
-        for serving in std::mem::take(&mut self.listener.native.servings) {
-            self.as_root(serving.matched.site, |run| run.serve_router(serving));
-        }
-        // A crate may only offer routers, for another to serve.
-        if self.listener.hosts.iter().all(|host| host.kind != HostKind::Server) {
-            for host in self.listener.native.routers.iter().map(|router| router.host).collect::<Vec<_>>() {
-                let router = &self.listener.hosts[host];
-                let (site, object) = (router.site, router.object.clone());
-                if let Some((rule, object)) =
-                    router.rule.and_then(|rule| self.server_rule(rule.profile)).zip(object)
-                {
-                    let server = self.assumed_host(rule, site);
-                    self.add_entry(server, Value::Term(object), site, |_| {});
-                }
-            }
-        }
-    }
-
-    /// Without a router named, it is the field that has the default's name, else the function that has.
-    fn serve_router(&mut self, Serving { matched, attribute, scope, class, server }: Serving<'p>) {
-        let (rule, site) = (matched.rule.call, matched.site);
-        let this = match self.instance_count(&class) {
-            0 => self.any_instance(&class, site),
-            _ => self.some_instance(&class, site),
-        };
-        let matched = Matched { args: self.attribute_arguments(&scope, &this, &attribute), ..matched };
-        let given = self.select(&matched, &rule.value).unwrap_or_default();
-        let served = match given.as_str() {
-            Some(default) => self.field(&this, default).unwrap_or_else(|| Value::derived([], site)),
-            None => given,
-        };
-        let mut parts = Vec::new();
-        summands(&served, &mut parts);
-        let (mut known, unknown): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| part.tag().is_some());
-        if !unknown.is_empty() {
-            let is_own = |router: &&Router| {
-                Rc::ptr_eq(&router.class, &class)
-                    && self.listener.hosts[router.host]
-                        .rule
-                        .is_some_and(|made| made.call.protocol == rule.protocol)
-            };
-            let own: Vec<&Router> = self.listener.native.routers.iter().filter(is_own).collect();
-            let is_evident = own.len() == 1 && known.is_empty() && self.instance_count(&class) == 0;
-            known = own
-                .iter()
-                .filter_map(|router| self.listener.hosts[router.host].object.clone())
-                .map(Value::Term)
-                .chain(known)
-                .collect();
-            known.extend(unknown.into_iter().take(usize::from(!is_evident)));
-        }
-        let mut seen = Vec::new();
-        for router in known {
-            let host = self.listener.host_of(&router);
-            if !seen.contains(&host) {
-                seen.push(host);
-                self.add_entry(server, router, site, |entry| entry.protocol = rule.protocol);
-            }
-        }
-    }
-}
-
-fn summands(value: &Value, parts: &mut Vec<Value>) {
-    const MAX_PARTS: usize = 1_024;
-    for one in value.options().filter(|one| !one.is_null()) {
-        match one.as_term().map(|term: &Rc<Term>| &term.kind) {
-            _ if parts.len() > MAX_PARTS => return,
-            Some(TermKind::Test(BinaryOp::Add, left, right)) => {
-                [left, right].into_iter().for_each(|side| summands(side, parts))
-            }
-            _ => parts.push(one.clone()),
         }
     }
 }

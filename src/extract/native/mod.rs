@@ -2,6 +2,7 @@
 
 mod impls;
 mod options;
+mod routers;
 mod structs;
 
 use std::rc::Rc;
@@ -24,8 +25,8 @@ pub struct Native<'p> {
     companions: FxHashMap<(Site, Option<Site>), Value>,
     /// The receivers that stand in for the instances of servers.
     stand_ins: Vec<Rc<Object>>,
-    routers: Vec<impls::Router>,
-    servings: Vec<impls::Serving<'p>>,
+    routers: Vec<routers::Router>,
+    servings: Vec<routers::Serving<'p>>,
 }
 
 impl Run<'_> {

@@ -11,7 +11,7 @@ use crate::extract::definition::Definition;
 use crate::extract::facts::Entity;
 use crate::extract::function::closure_of;
 use crate::extract::matching::Matched;
-use crate::graph::Protocol;
+use crate::graph::{HostKind, Protocol};
 use crate::ir::Name;
 use crate::sdk::{Action, Head, Receiver, Selector};
 use crate::source::Language;
@@ -259,6 +259,8 @@ impl<'p> Run<'p> {
         let known = self.listener.definitions.iter();
         let mut seen: rustc_hash::FxHashSet<_> =
             known.map(|known| (known.site, known.name.as_ref().and_then(Value::site))).collect();
+        let has_no_server = !self.listener.unit.is_test
+            && self.listener.hosts.iter().all(|host| host.kind != HostKind::Server);
         for object in self.listener.native.literals.clone() {
             self.as_root(object.at, |run| {
                 let literal =
@@ -268,7 +270,14 @@ impl<'p> Run<'p> {
                     definition.schema =
                         Some(run.input_type(&definition.handler.clone().unwrap_or_default(), literal.site));
                 }
-                Some(run.keep_definition(&literal, Rc::new(definition)))
+                let has_handler = definition.handler.is_some();
+                let tool = run.keep_definition(&literal, Rc::new(definition));
+                // The server is made by another module, which wraps the SDK.
+                if has_handler && has_no_server {
+                    let server = run.assumed_host(run.server_rule(literal.rule.profile)?, literal.site);
+                    run.add_entry(server, Value::Term(tool), literal.site, |_| {});
+                }
+                Some(())
             });
         }
     }

@@ -29,8 +29,9 @@ pub struct Process<'p> {
     writes: BTreeMap<Site, stdout::Written>,
     /// The calls that listen, and whether on all interfaces.
     listens: BTreeMap<Site, bool>,
-    /// The calls of the project's own functions that were reached from a start whose arguments are known.
-    informed_calls: FxHashSet<Site>,
+    /// The calls of the project's own functions that were reached from a start whose arguments are known,
+    /// each with its root. Top levels and handlers count as root 0.
+    informed_calls: FxHashSet<(Site, u32)>,
     request_handlers: FxHashSet<FunctionRef>,
     roots: Vec<Root>,
     texts: RefCell<FxHashMap<FileId, Rc<str>>>,
@@ -52,6 +53,7 @@ struct Serve {
     /// This call and those that led to it, each with the code that holds it, from the innermost out.
     calls: Vec<(CodeRef, Site)>,
     is_per_request: bool,
+    run: u32,
 }
 
 /// A stretch of evaluation within one root.
@@ -116,7 +118,7 @@ impl<'p> Run<'p> {
             next = frame.called_at.filter(|at| at.span != self.definition(closure).name_span);
         }
         let is_per_request = kind == TransportKind::Http && self.outlives_request(host, &calls);
-        let serve = Serve { host, kind, site, calls, is_per_request };
+        let serve = Serve { host, kind, site, calls, is_per_request, run: self.run() };
         if self.reports(site.file) && !self.listener.process.serves.contains(&serve) {
             self.listener.process.serves.push(serve);
         }

@@ -51,7 +51,8 @@ impl Run<'_> {
     /// Hook: a call of the project's own function.
     pub fn note_informed_call(&mut self, site: Site) {
         if !self.listener.unit.is_test && self.is_informed() {
-            self.listener.process.informed_calls.insert(site);
+            let run = if self.listener.behaviour.is_in_handler() { 0 } else { self.run() };
+            self.listener.process.informed_calls.insert((site, run));
         }
     }
 
@@ -84,7 +85,10 @@ impl Run<'_> {
             self.frame().called_at.filter(|_| self.is_informed() || !self.is_chosen_by_caller(call.site)),
         );
         if writes && code.0 == call.site.file && self.reports(code.0) {
-            let (is_log, is_stream_given) = (write.is_log, !given.is_empty() && !write.is_log);
+            let is_passed_in =
+                |(_, stream): &(_, Value)| stream.site().is_some_and(|at| self.code_around(at) != code);
+            let is_log = write.is_log;
+            let is_stream_given = given.first().is_some_and(|stream| !is_log || is_passed_in(stream));
             let new = || Written {
                 code,
                 picked_at: call.callee.at,
@@ -226,7 +230,9 @@ impl Run<'_> {
             for (target, site) in callees.remove(&code).unwrap_or_default() {
                 let is_asked_for = || {
                     live.starts.contains(&code)
-                        || self.listener.process.informed_calls.contains(&site)
+                        || [0, live.serve.run]
+                            .iter()
+                            .any(|&run| self.listener.process.informed_calls.contains(&(site, run)))
                         || !self.is_chosen_by_caller(site)
                 };
                 if self.is_reached(live, code, site.span) && is_asked_for() {

@@ -148,7 +148,13 @@ impl<'a> Vocabulary<'a> {
 
     fn explains(&self, name: &str) -> bool {
         let unqualified = name.rsplit("__").next().unwrap_or(name);
-        !self.is_complete || self.known.contains(unqualified) || name.starts_with("transfer_to_")
+        // Capitals are a way to stress a name.
+        let is_stressed =
+            || !name.contains(char::is_lowercase) && self.known.contains(name.to_lowercase().as_str());
+        !self.is_complete
+            || self.known.contains(unqualified)
+            || is_stressed()
+            || name.starts_with("transfer_to_")
     }
 
     /// An agent has no tools but its own. A server or a tool may well speak of those of another.

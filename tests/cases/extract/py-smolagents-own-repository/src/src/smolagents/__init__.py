@@ -1,0 +1,2 @@
+from .tools import *
+from .agents import *

@@ -1,0 +1,3 @@
+class CodeAgent:
+    def __init__(self, tools, model):
+        self.tools = tools

@@ -1,0 +1,4 @@
+mod catalog;
+mod aa;
+mod server;
+use server::Demo;

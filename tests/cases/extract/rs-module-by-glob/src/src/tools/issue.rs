@@ -1,0 +1,4 @@
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct GetParams {
+    pub id: String,
+}

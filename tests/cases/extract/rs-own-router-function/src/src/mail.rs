@@ -1,0 +1,7 @@
+use crate::server::Demo;
+use rmcp::{tool, tool_router};
+#[tool_router(router = mail_router, vis = "pub(crate)")]
+impl Demo {
+    #[tool(description = "List mail")]
+    async fn list_mail(&self) -> String { String::new() }
+}
