@@ -159,8 +159,14 @@ impl<'p> Run<'p> {
         let bare = name
             .trim_start_matches('_')
             .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '$');
-        let bare = if language == Language::TypeScript { Name::from_existing(bare)? } else { name };
-        for (rule, pattern) in self.listener.profiles.ending_in(language, bare) {
+        let profiles = self.listener.profiles;
+        let bare = if language == Language::TypeScript { Name::from_existing(bare) } else { Some(name) };
+        let named = bare.into_iter().flat_map(|bare| profiles.ending_in(language, bare));
+        // A bundler may have shortened the name. The methods of a server's class are telling enough.
+        let is_mangled =
+            language == Language::TypeScript && matches!(value, Value::Class(_)) && name.len() <= 3;
+        let servers = is_mangled.then(|| profiles.bundled_servers(language)).into_iter().flatten();
+        for (rule, pattern) in named.chain(servers) {
             let Receiver::Package(package) = &pattern.receiver else { continue };
             let fits = match value {
                 _ if rule.profile.is_users => {

@@ -292,6 +292,17 @@ impl<'p> Run<'p> {
 
     fn note_reflection(&mut self, picker: &Value, site: Site) {
         let Some(dispatch) = self.key_behind(picker) else { return };
+        let is_lookup = |term: &Term| {
+            matches!(&term.kind, TermKind::Index(_, key) if self.key_of(key).is_some()).then_some(())
+        };
+        // What a table gives for the name is the code's own choice.
+        let is_looked_up = picker
+            .options()
+            .filter_map(Value::as_term)
+            .any(|term| term.find(&mut |term| is_lookup(term)).is_some());
+        if is_looked_up || self.listener.dispatches.all[dispatch].protocol.noun() != "tool" {
+            return self.lose_key(dispatch);
+        }
         let has_prefix = picker.as_term().is_some_and(|term| matches!(&term.kind, TermKind::Concat(parts) if parts.first().is_some_and(|first| first.as_str().is_some())));
         let is_membership = |term: &Term| {
             matches!(&term.kind, TermKind::Test(BinaryOp::In, item, _) if item.has_input()).then_some(())

@@ -70,9 +70,11 @@ pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>)
 }
 
 fn is_setting(value: &Value) -> bool {
+    const SOURCES: [&str; 6] =
+        ["process.env", "process.argv", "yargs", "commander", "os.environ", "argparse"];
     let is_set_by_user = |term: &Term| {
         matches!(term.kind, TermKind::Unknown(Reason::Setting))
-            || term.path.is_some_and(|path| path.starts_with("process.env") || path.starts_with("os.environ"))
+            || term.path.is_some_and(|path| SOURCES.iter().any(|source| path.starts_with(source)))
     };
     value
         .options()

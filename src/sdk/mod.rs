@@ -132,6 +132,15 @@ impl Profiles {
         })
     }
 
+    /// The rules for servers that may be bundled.
+    pub fn bundled_servers(&self, language: Language) -> impl Iterator<Item = (Rule<'_>, &Pattern)> {
+        let profiles = self.all.iter().filter(move |profile| profile.language == language);
+        let rules = profiles.flat_map(|profile| profile.calls.iter().map(move |call| Rule { profile, call }));
+        rules
+            .filter(|rule| rule.call.does == Action::Server && !rule.call.bundled.is_empty())
+            .filter_map(|rule| Some((rule, rule.call.patterns.first()?)))
+    }
+
     pub fn with_lookalikes(&self, language: Language) -> Option<Rule<'_>> {
         self.first_rule(language, |call| call.lookalikes)
     }

@@ -244,3 +244,12 @@ for (let number = 0; number < 90; number++) {
     );
     assert_eq!((tools.iter().filter(|tool| tool.ends_with("(id)")).count(), gaps), (90, 0));
 }
+
+#[test]
+fn a_bundled_server_is_known_by_its_methods_under_a_short_name() {
+    let code = r#"class Nd { connect() {} setToolRequestHandlers() {} registerTool() {} }
+class Hd { connect() {} registerTool() {} }
+new Nd({ name: "s" }).registerTool("find", {}, async () => 1);
+new Hd({ name: "t" }).registerTool("other", {}, async () => 1);"#;
+    assert_eq!(signatures(&[("index.js", code)]), (vec!["s/find()".to_owned()], 0));
+}

@@ -82,6 +82,16 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 base.set_field(Name::from(&option), default.softened(Firmness::Setting));
                 None
             }
+            "submit" | "run_in_executor" if self.is_python() => {
+                let mut given = call.args.positional.iter().skip(usize::from(*name != "submit")).cloned();
+                let function = given.next().filter(Value::is_function)?;
+                let result = self.call(
+                    &function,
+                    Args { positional: given.collect(), ..call.args.clone() },
+                    call.site,
+                );
+                Some(if *name == "submit" { Value::derived([result], call.site) } else { result })
+            }
             "parse_args" if self.is_python() && base.path.is_none() => Some(receiver),
             "bind" if self.frame.language == Language::TypeScript && call.args.positional.len() == 1 => {
                 Some(receiver)

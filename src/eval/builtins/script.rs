@@ -21,6 +21,12 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             "Proxy" | "Object.freeze" | "Object.seal" | "Promise.resolve" | "Promise.all" => {
                 args.at(0)?.clone()
             }
+            "Promise.allSettled" => self.mapped(args.at(0)?, site, |this, item, _| {
+                let settled = this.new_object(ObjectKind::Record, site);
+                this.set(&settled, name!("status"), Value::text("fulfilled", site), site);
+                this.set(&settled, name!("value"), item.value.clone(), site);
+                Some(Value::Object(settled))
+            }),
             "Object.fromEntries" => self.table_from(ObjectKind::Record, args, site),
             "Object.create" => self.table_from(ObjectKind::Record, args, site),
             "Object.defineProperty" => self.define_property(args.at(0)?, args.at(1)?, args.at(2)?, site)?,

@@ -190,11 +190,7 @@ impl<'p> Run<'p> {
             (Deed::Command, _) => self.note_command(found, &values),
             (Deed::Shell, Some(line)) => self.note_shell_line(line, site),
             (Deed::Code, Some(code)) => self.reach_sink(SinkKind::Code, code, site),
-            (Deed::Sql, Some(text)) => {
-                if self.note_sql(text, site) {
-                    self.reach_sink(SinkKind::Sql, text, site);
-                }
-            }
+            (Deed::Sql, Some(text)) => self.run_sql(found, text),
             (Deed::Open | Deed::WriteFile | Deed::DeleteFile, Some(path)) => self.note_file(found, path),
             (Deed::ReadTable, Some(model)) => self.note_model_use(EffectKind::ReadsTable, model, site),
             (Deed::WriteTable, Some(model)) => self.note_model_use(EffectKind::WritesTable, model, site),

@@ -134,6 +134,13 @@ impl Run<'_> {
         module.functions.iter().any(|method| method.class == Some(class) && has_word(&method.name, EXPIRING))
     }
 
+    /// Whether code speaks of a cache, and looks whether a file is there.
+    fn fills_cache(&self, (file, function): CodeRef) -> bool {
+        let Some(function) = function.map(|id| self.project.module(file).function(id)) else { return false };
+        let text = self.written(Site { file, span: function.span });
+        has_word(&text, &["cache", "cached"]) && has_word(&text, &["exists", "stat", "access"])
+    }
+
     /// Whether a call mentions a name such as `cache_file`.
     fn names_scratch(&self, (file, function): CodeRef, site: Site) -> bool {
         let module = self.project.module(file);
@@ -166,7 +173,9 @@ impl Run<'_> {
                     && (helpers.into_iter().any(|&(code, _)| self.is_housekeeping(code))
                         || kind != EffectKind::WritesTable
                             && owners.iter().any(|&(code, site)| {
-                                self.names_scratch(code, site) || self.is_in_cache_class(code)
+                                self.names_scratch(code, site)
+                                    || self.is_in_cache_class(code)
+                                    || self.fills_cache(code)
                             }));
             Some(Effect {
                 code: self.code_id(code),

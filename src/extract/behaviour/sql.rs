@@ -7,11 +7,12 @@ use sqlparser::ast::{ObjectName, ObjectType, Query, Statement, Visit, Visitor};
 use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
+use super::calls::Use;
 use super::effects::INCIDENTAL;
 use super::has_word;
-use crate::eval::{Site, Value};
+use crate::eval::{Site, Term, Value};
 use crate::extract::Run;
-use crate::graph::{Confidence, EffectKind};
+use crate::graph::{Confidence, EffectKind, SinkKind};
 
 /// Stands for an unknown part, as a name or a value.
 const HOLE: &str = "cg_unknown";
@@ -33,7 +34,27 @@ pub struct Tables {
     aliases: Vec<String>,
 }
 
+/// The tables in which a database lists its own.
+const CATALOGUES: [&str; 4] = ["sqlite_master", "sqlite_schema", "information_schema", "pg_catalog"];
+
 impl Run<'_> {
+    pub(super) fn run_sql(&mut self, found: &Use<'_>, text: &Value) {
+        let opens_memory =
+            |term: &Term| term.as_call()?.1.at(0)?.as_str().filter(|name| *name == ":memory:").map(drop);
+        let is_in_memory = found.receiver.is_some_and(|db| db.find(&mut |term| opens_memory(term)).is_some());
+        if is_in_memory && !text.has_input() || !self.note_sql(text, found.site) {
+            return;
+        }
+        self.reach_sink(SinkKind::Sql, text, found.site);
+        // A name that is looked up there is held to the tables that exist.
+        let statement = text.as_str().unwrap_or_default().to_lowercase();
+        if let Some(bound) =
+            found.args.at(1).filter(|_| CATALOGUES.iter().any(|name| statement.contains(name)))
+        {
+            self.note_check(bound, &[SinkKind::Sql]);
+        }
+    }
+
     /// False if the text is not SQL.
     pub(super) fn note_sql(&mut self, value: &Value, site: Site) -> bool {
         let mut is_sql = false;

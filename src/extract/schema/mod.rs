@@ -185,6 +185,8 @@ impl<'p> Run<'p> {
             Value::Object(shape) if self.language_of(shape.at.file) == Language::Python => {
                 self.types_by_name(shape, walk)
             }
+            // A wrapper around a schema, or an instance of a builder that was not recognised.
+            Value::Object(wrapper) if wrapper.any_value(usize::MAX, Value::is_function) => unknown(),
             Value::Object(shape) => self.shape(shape, walk).finish(),
             Value::Term(term) if self.language_of(term.at.file) == Language::TypeScript => {
                 self.built(term, walk).json

@@ -250,6 +250,13 @@ impl Run<'_> {
         {
             return false;
         }
+        let function = write.code.1.map(|id| self.project.module(site.file).function(id));
+        // It builds a message of the protocol itself.
+        if function
+            .is_some_and(|function| self.written(Site { span: function.span, ..site }).contains("jsonrpc"))
+        {
+            return false;
+        }
         if !site.contains(write.picked_at)
             && self.is_under_test_of(write.picked_at, &self.listener.profiles.serving.modes)
         {
