@@ -5,6 +5,9 @@ use std::rc::Rc;
 use super::{Evaluator, Firmness, Listener, Object, ObjectKind, Site, Term, TermKind, Value};
 use crate::ir::{ExprKind, Name, Pattern};
 
+/// A search for a name pays a step for each further scope.
+const FREE_SCOPES: u32 = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     Declare,
@@ -19,7 +22,8 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     pub(super) fn find(&mut self, name: Name, site: Site) -> Option<Value> {
         let mut scope = &self.frame.scope;
         let mut wildcards = Vec::new();
-        loop {
+        for depth in 0.. {
+            self.budget.spend(u64::from(depth > FREE_SCOPES));
             if let Some(value) = scope.own(name) {
                 let scope = scope.clone();
                 return Some(self.read_slot(&scope, name, value));

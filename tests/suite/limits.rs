@@ -149,6 +149,12 @@ fn what_doubles_sixty_times_becomes_a_gap() {
 }
 
 #[test]
+fn a_search_through_hundreds_of_scopes_counts_as_steps() {
+    let code = format!("[mcp {} for j in list(range(20000))]\n", "for i in [1] ".repeat(300));
+    assert_gap(&report_with("py", &code), "more steps");
+}
+
+#[test]
 fn a_test_that_doubles_is_given_up() {
     let server = "from mcp.server import Server\nserver = Server('shop')\n@server.call_tool()\n";
     let steps = "  x = x or x\n".repeat(45);
