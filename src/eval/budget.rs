@@ -51,6 +51,7 @@ pub(super) struct Budget {
     root_limit: u64,
     /// Steps of the roots that took more than a call may, and taught the listener nothing.
     costly_steps: u64,
+    pub skipped_calls: u64,
     history: FxHashMap<FunctionRef, History>,
 }
 

@@ -158,6 +158,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             return result;
         }
         if !self.is_worth_following(closure, this.as_ref(), &args) {
+            self.budget.skipped_calls += 1;
             L::skip(self, closure, &args);
             self.escape_all(&args, site);
             if let Some(product) = self.last_product(closure.function()) {
@@ -364,9 +365,13 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 self.set(&instance, name, value, site);
             }
         }
-        let instance = Value::Object(instance);
-        let result = self.call_closure(closure, Some(instance.clone()), args, site);
-        if result.as_object().is_some() { result } else { instance }
+        let skipped = self.budget.skipped_calls;
+        let result = self.call_closure(closure, Some(Value::Object(instance.clone())), args, site);
+        // What was skipped may have given it further fields.
+        if self.budget.skipped_calls != skipped {
+            self.spread_into(&instance, &Value::unknown(Reason::Skipped, site), site);
+        }
+        if result.as_object().is_some() { result } else { Value::Object(instance) }
     }
 
     /// A function's result for these arguments, where code calls it back.
