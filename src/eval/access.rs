@@ -93,7 +93,13 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                     .loose
                     .borrow()
                     .iter()
-                    .filter_map(|(_, value)| value.as_term()?.base().cloned())
+                    .filter_map(|(_, value)| {
+                        value
+                            .as_term()
+                            .filter(|term| matches!(term.kind, TermKind::Element(_)))?
+                            .base()
+                            .cloned()
+                    })
                     .collect();
                 match sources.as_slice() {
                     [] => Value::derived([value.clone()], site),
