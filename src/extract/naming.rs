@@ -1,7 +1,7 @@
 //! Turns values into names and prose, and says why when it cannot.
 
 use super::Run;
-use crate::eval::{Firmness, Path, Reason, Site, Term, TermKind, Value};
+use crate::eval::{Alternative, Firmness, Path, Reason, Site, Term, TermKind, Value};
 use crate::graph::{Confidence, Prose};
 
 pub struct KnownName {
@@ -14,7 +14,9 @@ pub struct KnownName {
 /// The names that a value can be, and the alternative that could not be worked out, if that matters.
 pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>) {
     let alternatives = match value {
-        Value::Choice(all) => all.iter().map(|one| (&one.value, one.guard.clone())).collect(),
+        Value::Choice(all) => {
+            all.iter().filter(|one| !is_impossible(one)).map(|one| (&one.value, one.guard.clone())).collect()
+        }
         one => vec![(one, Path::default())],
     };
     let (mut known, mut unknown) = (Vec::new(), None);
@@ -67,6 +69,23 @@ pub fn names(value: &Value, definition: Site) -> (Vec<KnownName>, Option<Value>)
     }
     known.iter_mut().for_each(|name| name.confidence = Confidence::Heuristic);
     (known, unknown)
+}
+
+/// Whether a text is made from a setting's empty default, in the arm for a setting that is not empty.
+fn is_impossible(one: &Alternative) -> bool {
+    let is_unset = |test: &Value| matches!(test, Value::Text(text) if text.firmness == Firmness::Setting && text.text.is_empty());
+    matches!(&one.value, Value::Text(text) if text.firmness == Firmness::Setting)
+        && one
+            .guard
+            .steps()
+            .filter_map(|step| step.test.as_ref())
+            .any(|(test, holds)| *holds && is_unset(test))
+}
+
+/// The first text that a value can be, apart from the empty one.
+pub fn first_text(value: &Value) -> Option<&str> {
+    let Value::Choice(all) = value else { return value.as_str().filter(|text| !text.is_empty()) };
+    all.iter().filter(|one| !is_impossible(one)).find_map(|one| first_text(&one.value))
 }
 
 fn is_setting(value: &Value) -> bool {

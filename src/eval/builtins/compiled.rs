@@ -18,6 +18,8 @@ enum Helper {
     /// Runs a generator, the argument at this index, as an async function.
     Async(usize),
     DefineField,
+    /// Holds a module's top level until it is needed. Modules come in the order of need, so it is run at once.
+    LazyModule,
 }
 
 fn helper(name: &str) -> Option<Helper> {
@@ -27,6 +29,7 @@ fn helper(name: &str) -> Option<Helper> {
         "__exportStar" => Helper::ExportAll,
         "__export" => Helper::ExportGetters,
         "__assign" | "__spreadValues" | "__spreadProps" | "_extends" | "_objectSpread" => Helper::Assign,
+        "__esm" | "__esmMin" => Helper::LazyModule,
         "__spreadArray" => Helper::SpreadLists,
         "__awaiter" => Helper::Async(3),
         "__async" => Helper::Async(2),
@@ -84,6 +87,12 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 let body = args.at(index)?;
                 self.set_attr(body, Name::from(crate::eval::call::AWAITS_BY_YIELD), &Value::Bool(true), site);
                 Some(self.call_with(body, Some(first), Args::default(), site, CallStyle::Plain))
+            }
+            Helper::LazyModule => {
+                let body =
+                    first.as_object().map_or(Some(first.clone()), |named| Some(named.entries().pop()?.1))?;
+                self.with_own_budget(site, |this| this.call_anew(&body, Args::default(), site));
+                None
             }
             Helper::DefineField => {
                 self.set_index(&first, args.at(1)?, args.at(2)?, site);

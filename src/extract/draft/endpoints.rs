@@ -182,6 +182,8 @@ impl<'p> Run<'p> {
             }
             None if self.may_describe_later(definition.site.file) => Prose::Unknown,
             None | Some(Value::Null) => Prose::Absent,
+            // From 3.13 on, Python strips the indentation.
+            Some(doc) if doc.as_str().is_some() => self.prose(&dedented(&doc, true)),
             Some(doc) => self.prose(&doc),
         };
         if let Prose::Known { text, .. } = &mut prose

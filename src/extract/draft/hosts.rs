@@ -96,8 +96,13 @@ impl<'p> Run<'p> {
             .filter(|(_, holdings)| !holdings.members.is_empty())
             .map(|(index, _)| self.listener.hosts[*index].site)
             .collect();
+        // Registries come last, since a server may turn out to answer for one.
+        held.sort_by_key(|(index, _)| self.listener.hosts[*index].kind == HostKind::Registry);
         for (index, holdings) in held {
             self.report_blind_spots(index, &served_sites);
+            if self.fold_into_server(draft, index, &holdings.members) {
+                continue;
+            }
             let host = &self.listener.hosts[index];
             let is_only_a_part = host.kind == HostKind::Registry && host.framework() == "mcp";
             if !is_only_a_part
@@ -243,7 +248,7 @@ impl<'p> Run<'p> {
 }
 
 fn known_name<'h>(host: &'h crate::extract::hosts::Host) -> Option<&'h str> {
-    host.name.as_ref()?.options().filter_map(Value::as_str).find(|name| !name.is_empty())
+    crate::extract::naming::first_text(host.name.as_ref()?)
 }
 
 pub(super) fn conditions(path: &Path, instance: usize) -> Vec<Condition> {

@@ -7,11 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Draft;
 use crate::eval::{Path, Value};
 use crate::extract::Run;
+use crate::extract::behaviour::Link;
 use crate::extract::definition::{COPIED, Definition};
 use crate::extract::facts::Entity;
 use crate::extract::members::Member;
 use crate::extract::naming;
-use crate::graph::Protocol;
+use crate::graph::{HostKind, Protocol};
 use crate::ir::{Name, name};
 
 impl<'p> Run<'p> {
@@ -62,6 +63,29 @@ impl<'p> Run<'p> {
                 members.iter().filter(|it| it.listed_by.is_none()).map(key).collect();
             members.retain(|member| member.listed_by.is_none() || !registered.contains(&key(member)));
         }
+    }
+
+    /// A home-made registry from which a server answers for every tool is that server's table, and no host.
+    pub(super) fn fold_into_server(&mut self, draft: &Draft, index: usize, members: &[Member<'p>]) -> bool {
+        let host = &self.listener.hosts[index];
+        if host.kind != HostKind::Registry || host.rule.is_some() {
+            return false;
+        }
+        let served = draft.endpoints.values().filter(|tool| tool.protocol == Protocol::McpTool);
+        let mut served: FxHashMap<_, _> = served
+            .filter_map(|tool| Some(((tool.name.as_str(), tool.handlers.first()?.code), tool.id)))
+            .collect();
+        let mut links = Vec::new();
+        for Member { definition, name, .. } in members {
+            let handler = definition.handler.as_ref().and_then(|handler| self.innermost_function(handler));
+            let code = handler.map(|handler| self.code_id((handler.file, Some(handler.id))));
+            let Some(tool) = code.and_then(|code| served.remove(&(name.as_str(), code))) else {
+                return false;
+            };
+            links.push((tool, Link::Definition(definition.clone())));
+        }
+        links.into_iter().for_each(|(tool, link)| self.listener.behaviour.link(tool, link));
+        true
     }
 
     /// Code may give a tool another name or description after it is made. A change to a copy does not count.

@@ -119,7 +119,7 @@ impl Run<'_> {
         (listens.get(&listen) == Some(&true) && !self.may_authenticate(serve, &files)).then_some(listen)
     }
 
-    /// The one listener that is started in the function around the serving code, else in its file.
+    /// The one listener that is started in the function around the serving code, else in its file or an importer.
     fn listen_beside(&self, serve: &Serve) -> Option<Site> {
         let outermost = |(file, function): CodeRef| {
             let module = self.project.module(file);
@@ -127,7 +127,15 @@ impl Run<'_> {
         };
         let is_of_a_server = |site: &Site| self.listener.hosts.iter().any(|host| host.site == *site);
         let listens = self.listener.process.listens.keys().copied().filter(|site| !is_of_a_server(site));
-        let in_file: Vec<Site> = listens.filter(|site| serve.files().any(|file| file == site.file)).collect();
+        let mut in_file: Vec<Site> =
+            listens.clone().filter(|site| serve.files().any(|file| file == site.file)).collect();
+        if in_file.is_empty() {
+            in_file.extend(
+                listens.filter(|site| {
+                    serve.files().any(|file| self.project.importers(file).contains(&site.file))
+                }),
+            );
+        }
         let is_near = |site: &Site| {
             serve.calls.iter().any(|(code, _)| outermost(*code) == outermost(self.code_around(*site)))
         };
