@@ -117,6 +117,10 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             }
             Value::Object(object) if is_script && !self.may_have_changed(object, name) => Value::Null,
             Value::Function(_) | Value::Class(_) if is_script => Value::Null,
+            // A module also stands for `globals()`.
+            Value::Module(_) if name == "get" && self.is_python() => {
+                Term::value(TermKind::Method(value.clone(), name), site)
+            }
             Value::Module(_) => Value::unknown(Reason::Import(name), site),
             _ => Term::value(
                 TermKind::Attr(Rc::new(Term::new(TermKind::Unknown(Reason::Other), site)), name),

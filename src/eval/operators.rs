@@ -155,6 +155,10 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         if is_test(&fallback) && present.iter().all(|one| is_unknown(&one.value)) {
             return Term::value(TermKind::Test(BinaryOp::Or, value, fallback), site);
         }
+        // The user may have set it after all.
+        if fallback.as_str().is_none() && value.options().any(is_unset) {
+            present.push(Alternative::always(Value::unknown(Reason::Setting, site)));
+        }
         present.push(Alternative { value: fallback.softened(Firmness::Default), guard });
         Value::choice(present)
     }

@@ -163,6 +163,16 @@ impl Run<'_> {
         id
     }
 
+    /// Whether a later function takes this one's name, as in a notebook.
+    pub fn is_redefined(&self, (file, function): CodeRef) -> bool {
+        let functions = &self.project.module(file).functions;
+        function.map(|id| &functions[id.0 as usize]).is_some_and(|own| {
+            let is_later =
+                |other: &Function| other.qualified == own.qualified && other.span.start > own.span.start;
+            !own.name.is_empty() && functions.iter().any(is_later)
+        })
+    }
+
     fn namesakes(&mut self, file: FileId) -> Rc<[u32]> {
         let functions = &self.project.module(file).functions;
         let count = || {

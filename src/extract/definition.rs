@@ -9,7 +9,7 @@ use super::matching::Matched;
 use crate::eval::{Args, CallStyle, Site, Value};
 use crate::graph::{Duplicates, HostKind, Protocol};
 use crate::ir::Name;
-use crate::sdk::{Action, CallRule, Profile};
+use crate::sdk::{Action, CallRule, Docstring, Profile, Selector};
 
 /// Marks a tool's object that also stands for copies of it.
 pub const COPIED: &str = "<copied>";
@@ -35,6 +35,8 @@ pub struct Definition<'p> {
     pub output_schema: Option<Value>,
     pub annotations: Option<Value>,
     pub is_strict: bool,
+    /// Only the start of a docstring describes it.
+    pub takes_summary: bool,
     pub needs_no_handler: bool,
     /// The agent that does the work.
     pub agent: Option<usize>,
@@ -118,9 +120,9 @@ impl<'p> Run<'p> {
             hidden_params: self.select(matched, &rule.hidden_params),
             output_schema: self.select(matched, &rule.output_schema),
             annotations: self.select(matched, &rule.annotations),
-            is_strict: self
-                .select(matched, &rule.strict)
-                .is_some_and(|strict| self.truth(&strict) == Some(true)),
+            is_strict: self.selects_true(matched, &rule.strict),
+            takes_summary: matched.rule.profile.docstring == Docstring::Summary
+                || self.selects_true(matched, &rule.summary),
             needs_no_handler: rule.needs_no_handler,
             agent: self.select(matched, &rule.value).and_then(|agent| self.listener.host_of(&agent)),
             is_partial: matched.args.rest.is_some(),
@@ -135,6 +137,10 @@ impl<'p> Run<'p> {
         }
         // An SDK that registers a function on the spot hands that function back.
         Some(handler.filter(|_| host.is_some() && rule.decorator).unwrap_or(tool))
+    }
+
+    fn selects_true(&mut self, matched: &Matched<'p>, selector: &Selector) -> bool {
+        self.select(matched, selector).is_some_and(|value| self.truth(&value) == Some(true))
     }
 
     fn record(&mut self, matched: &Matched<'p>, definition: Definition<'p>, is_enabled: bool) -> Value {
@@ -177,6 +183,7 @@ impl<'p> Run<'p> {
         let base = Definition {
             protocol,
             profile: Some(profile),
+            takes_summary: profile.docstring == Docstring::Summary,
             name: Some(self.function_name(value, site)),
             source: "constructor",
             ..Definition::default()

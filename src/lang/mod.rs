@@ -18,6 +18,7 @@ use ustr::Ustr;
 
 use crate::ir::Module;
 use crate::source::{FileId, Language, SourceFile, SourceTree};
+pub use python::code_of;
 
 /// Where an import leads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

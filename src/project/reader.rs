@@ -10,7 +10,7 @@ use ustr::Ustr;
 use super::parse::Parsed;
 use super::{Project, survey};
 use crate::ir::Module;
-use crate::lang::Resolution;
+use crate::lang::{self, Resolution};
 use crate::source::FileId;
 
 /// What a result was worked out from, beside the shape of the project.
@@ -79,14 +79,14 @@ impl<'p> Reader<'p> {
         &parsed.module
     }
 
-    /// Empty if it cannot be read.
+    /// The text that the module's spans point into; empty if it cannot be read.
     pub fn source(&self, id: FileId) -> String {
         let (text, survey) = (self.tree.read_source(id), self.survey(id));
         self.note(
             id,
             text.as_ref().map_or(survey.refusal.is_some(), |text| survey::hash(text) == survey.hash),
         );
-        text.unwrap_or_default()
+        lang::code_of(self.tree.file(id), text.unwrap_or_default())
     }
 
     /// The text of any file under the root; empty if it cannot be read.

@@ -87,6 +87,8 @@ pub struct CallRule {
     pub output_schema: Selector,
     pub annotations: Selector,
     pub strict: Selector,
+    /// A true value keeps the sections of a docstring out of the description.
+    pub summary: Selector,
     /// A false value hides the tool.
     pub enabled: Selector,
     /// What the handler is called with: `name`, `arguments`, `params`, `request`, `context` or `_`.

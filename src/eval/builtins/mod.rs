@@ -125,6 +125,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         Some(match (name, receiver) {
             ("then", _) => self.call_back(args.at(0), [receiver.clone()], *site),
             ("catch" | "finally" | "toString", _) => receiver.clone(),
+            ("get", Value::Module(_)) => self.index(receiver, args.at(0)?, *site),
             ("hasOwnProperty", _) => self.contains(receiver, args.at(0)?, *site),
             ("bind", _) if Bound::has_room(receiver) => Value::Bound(Rc::new(Bound {
                 callee: receiver.clone(),

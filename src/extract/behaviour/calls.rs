@@ -155,9 +155,10 @@ impl<'p> Run<'p> {
             (Some(tag), _, None) if !name.starts_with("Get") => self.note_about(tag, Note::Forwarded),
             _ => {}
         }
-        if name == "assign"
-            && let Some(tag) =
-                call.args.at(0).and_then(|first| self.whole_arguments(first.likeliest().as_term()?))
+        if matches!(name.as_str(), "assign" | "merge")
+            && let Some(first) = call.args.at(0).filter(|first| first.has_input())
+            && let Some(tag) = (first.likeliest().as_term().and_then(|whole| self.whole_arguments(whole)))
+                .or(self.listener.behaviour.current)
         {
             self.note_about(tag, Note::Extended);
         }

@@ -224,7 +224,8 @@ impl<'p> Run<'p> {
                 && routes.otherwise.is_none()
                 && !routes.by_name.is_empty()
                 && is_telling
-                && protocol != Protocol::McpResource;
+                && protocol != Protocol::McpResource
+                && !(protocol == Protocol::LlmTool && self.is_redefined(code));
             host.dispatchers.push(Dispatcher {
                 protocol,
                 code: self.code_id(code),

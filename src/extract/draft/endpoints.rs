@@ -12,7 +12,6 @@ use crate::extract::function::closure_of;
 use crate::extract::members::Member;
 use crate::graph::{Confidence, Endpoint, Handler, HostKind, Id, Prose, Protocol};
 use crate::ir::name;
-use crate::sdk::Docstring;
 use crate::source::{FileId, Language};
 
 const HINTS: [(&str, &str); 4] = [
@@ -163,8 +162,7 @@ impl<'p> Run<'p> {
 
     fn description(&mut self, definition: &Definition<'p>) -> Prose {
         // The official Python SDK takes `description or fn.__doc__`.
-        let falls_back = definition.by_signature
-            && definition.profile.is_some_and(|profile| profile.docstring != Docstring::Summary);
+        let falls_back = definition.by_signature && !definition.takes_summary;
         if let Some(given) =
             definition.description.as_ref().filter(|given| !(falls_back && given.as_str() == Some("")))
         {
@@ -187,7 +185,7 @@ impl<'p> Run<'p> {
             Some(doc) => self.prose(&doc),
         };
         if let Prose::Known { text, .. } = &mut prose
-            && definition.profile.is_some_and(|profile| profile.docstring == Docstring::Summary)
+            && definition.takes_summary
         {
             let cleaned = dedented(&Value::text(text.as_str(), definition.site), true);
             let is_section =

@@ -71,7 +71,7 @@ impl<'p> Run<'p> {
         if host.kind != HostKind::Registry || host.rule.is_some() {
             return false;
         }
-        let served = draft.endpoints.values().filter(|tool| tool.protocol == Protocol::McpTool);
+        let served = draft.endpoints.values().filter(|tool| tool.schema_source == "low-level server");
         let mut served: FxHashMap<_, _> = served
             .filter_map(|tool| Some(((tool.name.as_str(), tool.handlers.first()?.code), tool.id)))
             .collect();

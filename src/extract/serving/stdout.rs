@@ -115,7 +115,11 @@ impl Run<'_> {
 
     pub(super) fn writes_on_the_wire(&mut self, serve: &Serve, handlers: &FxHashSet<Id>) -> Vec<Place> {
         let Some(runtime) = self.runtime_of(serve.site.file) else { return Vec::new() };
-        if self.is_dead_code(serve) {
+        let path = self.project.tree().file(serve.site.file).path;
+        // A cell that a notebook writes to a file is read with the other cells, but runs without them.
+        if self.is_dead_code(serve)
+            || path.ends_with(".ipynb") && self.project.data(path).contains("%%writefile")
+        {
             return Vec::new();
         }
         let server = self.listener.hosts[serve.host].object.clone();

@@ -59,6 +59,11 @@ fn written_imports(file: &SourceFile, text: &str) -> Vec<Ustr> {
     scan::imports(text)
 }
 
+/// The text that the spans of a lowered file point into. Of a notebook, that is its code.
+pub fn code_of(file: &SourceFile, text: String) -> String {
+    if is_notebook(file) { Notebook::read(&text).unwrap_or_default().code } else { text }
+}
+
 fn is_notebook(file: &SourceFile) -> bool {
     file.path.ends_with(".ipynb")
 }

@@ -30,9 +30,7 @@ fn check(context: &Context) -> Vec<Finding> {
                 let is_wrapped = tool.schema_source == "low-level server"
                     || in_wrappers.contains(&read.place)
                     || neighbours.contains(&(tool.place.path, read.key.as_str()));
-                if !(read.has_default
-                    && (is_shared || is_wrapped && !is_own || may_merge_record(schema, handler)))
-                {
+                if !(read.has_default && (is_shared || is_wrapped && !is_own)) {
                     let level = if is_shared { Level::Warning } else { Level::Error };
                     let finding = read_but_absent(tool, schema, read).resting_on(handler.confidence);
                     causes.add((read.place, &read.key), finding.at_most(level));
@@ -54,15 +52,6 @@ fn closed_schema(tool: &Endpoint) -> Option<(&Schema, FxHashSet<&str>)> {
         || widening.iter().any(|keyword| schema.json.get(keyword).is_some())
         || [UNKNOWN, PARTIAL].iter().any(|mark| properties.get(*mark) == Some(&Value::Bool(true)));
     (!is_open).then(|| (schema, properties.keys().map(String::as_str).collect()))
-}
-
-/// Whether the handler takes a parameter with keys of any name, which code often lays over the arguments.
-fn may_merge_record(schema: &Schema, handler: &Handler) -> bool {
-    let is_record = |property: &Value| {
-        property.get("type").is_some_and(|kind| kind == "object") && property.get("properties").is_none()
-    };
-    let mut read = handler.reads.iter().filter_map(|read| schema.json.get("properties")?.get(&read.key));
-    read.any(is_record)
 }
 
 fn reads_that_a_schema_declares<'a>(context: &Context<'a>) -> FxHashSet<(Place, &'a str)> {

@@ -123,7 +123,11 @@ impl<'a> Vocabulary<'a> {
         for (_, endpoint) in context.members(host) {
             let name = endpoint.name.as_str();
             self.tools.push(name);
-            self.known.insert(name);
+            // Numbered tools go by their common name too.
+            self.known.extend([
+                name,
+                name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_'),
+            ]);
             self.known.extend(name.match_indices(['_', '-', '.', '/']).map(|(at, _)| &name[at + 1..]));
             let parts = stems(name);
             self.by_first_stem.entry(parts[0].clone()).or_default().push(name);
