@@ -187,10 +187,10 @@ impl<'p> Run<'p> {
         let mut entry =
             Entry { value, site, callers, path: self.path.clone(), run: self.run(), ..Entry::default() };
         adjust(&mut entry);
-        self.listener.learn(
-            entry.value.site().unwrap_or(site),
-            Some(&Value::text(host.to_string(), site)).filter(|_| !self.listener.unit.is_test && host < 64),
-        );
+        // One more copy of a home-made table teaches nothing.
+        let is_news = !self.listener.unit.is_test && host < 64 && self.listener.hosts[host].rule.is_some();
+        let on_host = is_news.then(|| Value::text(host.to_string(), site));
+        self.listener.learn(entry.value.site().unwrap_or(site), on_host.as_ref());
         self.listener.hosts[host].entries.push(entry);
     }
 

@@ -73,7 +73,13 @@ impl Sdks {
         let mut parts = inside.split('/').filter(|part| !part.is_empty());
         let is_consumer = parts.clone().any(|part| CONSUMER_FOLDERS.contains(&part));
         match file.language {
-            Language::Python => self.is_sdk_import(Language::Python, &resolver.module_name(id)),
+            // A module whose name another copy shares is named by its whole path.
+            Language::Python => {
+                let dotted = parts.skip_while(|&part| part == "src").collect::<Vec<_>>().join(".");
+                [&*resolver.module_name(id), &dotted]
+                    .iter()
+                    .any(|name| self.is_sdk_import(Language::Python, name))
+            }
             Language::TypeScript | Language::Rust => {
                 !is_consumer && matches!(parts.next(), Some("src" | "dist" | "lib"))
             }

@@ -115,6 +115,18 @@ fn an_sdk_is_outside_even_in_its_own_repository() {
 }
 
 #[test]
+fn each_of_two_copies_of_an_sdk_is_outside() {
+    let project = load(&Scratch::new(&[
+        ("a/pyproject.toml", "[project]\nname = 'openai_agents'\n"),
+        ("a/src/agents/run.py", "from mcp import Tool\n"),
+        ("b/pyproject.toml", "[project]\nname = 'openai_agents'\n"),
+        ("b/src/agents/run.py", "from mcp import Tool\n"),
+        ("b/examples/a.py", "from agents import Agent\n"),
+    ]));
+    assert_eq!(project.names(project.harness()), "b/examples/a.py");
+}
+
+#[test]
 fn files_that_may_hold_tools_and_were_not_read_are_listed() {
     let minified = "function a(b){return b+1}var c=a(2);".repeat(100);
     let scratch =
