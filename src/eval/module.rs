@@ -118,14 +118,14 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         value
     }
 
-    /// Runs an imported module now if it is part of the harness. Any other waits until it is read.
-    fn run_if_harness(&mut self, module: &Value, site: Site) {
+    /// Even a module whose names are never read may fill a registry.
+    fn run_imported(&mut self, module: &Value, site: Site) {
         if let Value::Module(module) = module {
             for &file in module.files() {
                 if self.is_python() && !self.modules.scopes.contains_key(&file) {
                     self.run_packages_above(file, site);
                 }
-                if self.project.is_harness(file) {
+                if self.project.is_runnable(file) {
                     self.load_from(file, Some(site));
                 }
             }
@@ -138,7 +138,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
         let folders = paths::upwards(paths::split(tree.file(file).path.as_str()).0);
         let packages: Vec<_> =
             folders.map_while(|folder| tree.find(&paths::join(folder, "__init__.py"))).collect();
-        for package in packages.into_iter().rev().filter(|&package| self.project.is_harness(package)) {
+        for package in packages.into_iter().rev().filter(|&package| self.project.is_runnable(package)) {
             self.load_from(package, Some(site));
         }
     }
@@ -154,11 +154,11 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             && matches!(self.frame.language, Language::Python | Language::TypeScript)
         {
             let module = self.imported(self.frame.file, import);
-            self.run_if_harness(&module, site);
+            self.run_imported(&module, site);
             if let (Value::Module(module), Some(member)) = (&module, member)
                 && let Some(child) = self.child_module(module, member)
             {
-                self.run_if_harness(&child, site);
+                self.run_imported(&child, site);
             }
         }
         if let Some(local) = local {
@@ -181,7 +181,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     pub(super) fn import_all(&mut self, import: ImportId) {
         let module = self.imported(self.frame.file, import);
         if self.is_python() {
-            self.run_if_harness(&module, self.site(self.frame.module.import(import).span));
+            self.run_imported(&module, self.site(self.frame.module.import(import).span));
         }
         self.frame.scope.loose.borrow_mut().push((Value::Null, module));
     }

@@ -12,7 +12,7 @@ use crate::source::{FileId, Language};
 
 #[derive(Default)]
 pub(super) struct Roots {
-    /// The first closure of each function of the harness, until it has been considered.
+    /// The first closure of each function that needs no caller to be evaluated, until it has been considered.
     pending: Vec<Rc<Closure>>,
     seen: FxHashSet<FunctionRef>,
     /// Functions that the listener will start itself.
@@ -58,7 +58,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     pub(super) fn note_closure(&mut self, closure: &Rc<Closure>) {
-        if self.project.is_harness(closure.file) && self.roots.seen.insert(closure.function()) {
+        if self.project.is_evaluated_whole(closure.file) && self.roots.seen.insert(closure.function()) {
             self.roots.pending.push(closure.clone());
         }
     }

@@ -186,7 +186,8 @@ fn tidy(graph: &mut Graph) {
 fn describe_files(project: &Project, graph: &mut Graph) {
     let tree = project.tree();
     let with_code = graph.code.iter().filter_map(|code| tree.find(&code.place.path));
-    let files: BTreeSet<_> = project.harness().iter().copied().chain(with_code).collect();
+    let files: BTreeSet<_> =
+        project.harness().iter().chain(project.rest()).copied().chain(with_code).collect();
     let mut packages = FxHashSet::default();
     for id in files {
         let (file, package) = (tree.file(id), tree.package(tree.file(id).package));

@@ -26,6 +26,7 @@ mod misuse;
 mod models;
 mod naming;
 mod native;
+mod rest;
 mod schema;
 mod serving;
 mod shapes;
@@ -62,7 +63,10 @@ pub fn extract(
 ) -> Result<(Graph, Project), ConfigError> {
     let profiles = Profiles::load(config)?;
     let project = Project::load(tree, &profiles.scan(config), options);
-    let units = units::plan(&project);
+    let mut units = units::plan(&project, project.harness());
+    let harness_units = units.len();
+    // In units of its own, the rest cannot change the order or the budgets of the harness.
+    units.extend(units::plan(&project, project.rest()));
     let draft = |(number, unit): (u32, &Unit)| {
         let files = unit.files.iter().map(|&file| (project.tree().file(file).path, unit.is_test));
         let work = || project.remembered(number, &unit.files, |reader| evaluate(reader, &profiles, unit));
@@ -73,7 +77,12 @@ pub fn extract(
     let mut queue: Vec<_> = (0..).zip(&units).collect();
     queue.sort_by_cached_key(|(_, unit)| Reverse(size(unit)));
     let drafts: BTreeMap<u32, Graph> = queue.into_iter().par_bridge().map(draft).collect();
-    Ok((merge::merge(&project, drafts.into_values()), project))
+    let mut drafts: Vec<_> = drafts.into_values().collect();
+    if let Some((harness, rest @ [_, ..])) = drafts.split_at_mut_checked(harness_units) {
+        let seen = rest::Seen::in_drafts(&project, harness);
+        rest.iter_mut().for_each(|draft| seen.remove_from(draft));
+    }
+    Ok((merge::merge(&project, drafts.into_iter()), project))
 }
 
 fn evaluate(project: &Reader, profiles: &Profiles, unit: &Unit) -> Graph {

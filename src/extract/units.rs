@@ -1,4 +1,4 @@
-//! Splits the harness into units that can be evaluated apart, and so in parallel.
+//! Splits files into units that can be evaluated apart, and so in parallel.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,8 @@ pub struct Unit {
     pub is_test: bool,
 }
 
-pub fn plan(project: &Project) -> Vec<Unit> {
+/// `files` are sorted.
+pub fn plan(project: &Project, files: &[FileId]) -> Vec<Unit> {
     let tree = project.tree();
     let package = |file: FileId| tree.file(file).package.0 as usize;
     let mut leader: Vec<usize> = (0..tree.packages().len()).collect();
@@ -25,14 +26,16 @@ pub fn plan(project: &Project) -> Vec<Unit> {
             .last()
             .unwrap_or(start)
     };
-    for &file in project.harness().iter().filter(|&&file| !tree.file(file).is_test) {
-        for &imported in project.imports_of(file).iter().filter(|&&imported| project.is_harness(imported)) {
+    for &file in files.iter().filter(|&&file| !tree.file(file).is_test) {
+        for &imported in
+            project.imports_of(file).iter().filter(|imported| files.binary_search(imported).is_ok())
+        {
             let (a, b) = (find(&leader, package(file)), find(&leader, package(imported)));
             leader[a.max(b)] = a.min(b);
         }
     }
     let mut groups: BTreeMap<(bool, usize), Vec<FileId>> = BTreeMap::new();
-    for &file in project.harness() {
+    for &file in files {
         groups.entry((tree.file(file).is_test, find(&leader, package(file)))).or_default().push(file);
     }
     let mut units = Vec::new();

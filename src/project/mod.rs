@@ -53,7 +53,7 @@ pub struct Scan {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LoadOptions {
-    /// Take every file into the harness, whatever the scan says.
+    /// Evaluate every file, whatever the scan says.
     pub all_files: bool,
     pub cache: bool,
 }
@@ -65,6 +65,7 @@ pub struct Project {
     surveys: Vec<Survey>,
     imports: Imports,
     harness: Vec<FileId>,
+    rest: Vec<FileId>,
     modules: Vec<OnceLock<Parsed>>,
     skipped: Vec<Skipped>,
     cache: Option<Cache>,
@@ -92,6 +93,7 @@ impl Project {
             modules: surveys.iter().map(|_| OnceLock::new()).collect(),
             imports: Imports::default(),
             harness: Vec::new(),
+            rest: Vec::new(),
             skipped: Vec::new(),
             tree,
             resolver,
@@ -109,21 +111,24 @@ impl Project {
             }
         }
         project.skipped = project.find_skipped();
-        project.harness = project.choose_harness(all_files);
+        project.harness = project.choose_harness();
+        if all_files {
+            let is_rest = |&id: &FileId| project.is_runnable(id) && !project.is_harness(id);
+            project.rest = all_ids(&project.tree).filter(is_rest).collect();
+        }
         project.shape = project.hash_shape(scan);
         project.parse_harness();
         project
     }
 
-    fn choose_harness(&self, all_files: bool) -> Vec<FileId> {
-        let is_eligible = |id: &FileId| self.survey(*id).refusal.is_none() && !self.is_sdk_internal(*id);
-        let seeds = all_ids(&self.tree).filter(|&id| all_files || self.mentions_sdk(id)).filter(is_eligible);
-        self.imports.with_importers(seeds.collect(), is_eligible)
+    fn choose_harness(&self) -> Vec<FileId> {
+        let seeds = all_ids(&self.tree).filter(|&id| self.mentions_sdk(id) && self.is_runnable(id));
+        self.imports.with_importers(seeds.collect(), |&id| self.is_runnable(id))
     }
 
     fn hash_shape(&self, scan: &Scan) -> u128 {
         let mut hasher = Xxh3::new();
-        (&scan.own_profiles, self.tree.packages(), &self.harness).hash(&mut hasher);
+        (&scan.own_profiles, self.tree.packages(), &self.harness, &self.rest).hash(&mut hasher);
         self.resolver.hash_settings(&mut hasher);
         for (id, file) in (0..).map(FileId).zip(self.tree.files()) {
             (file.path.as_str(), file.is_test, file.package, &self.survey(id).refusal).hash(&mut hasher);
@@ -233,6 +238,21 @@ impl Project {
 
     pub fn is_harness(&self, id: FileId) -> bool {
         self.harness.binary_search(&id).is_ok()
+    }
+
+    /// The files outside the harness if all are to be evaluated, else none.
+    pub fn rest(&self) -> &[FileId] {
+        &self.rest
+    }
+
+    /// Whether the file's functions are evaluated even if nothing calls them.
+    pub fn is_evaluated_whole(&self, id: FileId) -> bool {
+        self.is_harness(id) || self.rest.binary_search(&id).is_ok()
+    }
+
+    /// False for what cannot be parsed, and for the internals of SDKs.
+    pub fn is_runnable(&self, id: FileId) -> bool {
+        self.survey(id).refusal.is_none() && !self.is_sdk_internal(id)
     }
 
     /// Whether the file imports an SDK or has one of the scan's words.

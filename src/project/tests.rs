@@ -83,7 +83,9 @@ fn other_files_are_parsed_when_asked_for() {
     let project = load(&scratch);
     assert!(!project.newly_parsed().contains("util"));
     assert_eq!(project.module(project.id("app/util.py")).functions[0].name, "helper");
-    assert_eq!(Project::load_with(scratch.tree(), &scan(), true, None).harness().len(), APP.len());
+    let whole = Project::load_with(scratch.tree(), &scan(), true, None);
+    assert_eq!(whole.harness(), project.harness());
+    assert_eq!(whole.harness().len() + whole.rest().len(), APP.len());
 }
 
 #[test]

@@ -66,6 +66,7 @@ const TOOL_WORDS: &[&str] = &[
     "InputSchema:",
     "tool_calls",
     "tool_use",
+    "toolConfig",
     "\"function\":",
     "'function':",
     "type: \"function\"",

@@ -177,3 +177,49 @@ fn settings_and_baselines_mean_the_same_however_they_are_saved() {
         assert_eq!(project.lint(&["--baseline=known.json"]).code, 0, "a baseline with {form}");
     }
 }
+
+#[test]
+fn all_files_adds_code_and_leaves_what_the_harness_saw() {
+    let server = "
+from mcp.server.fastmcp import FastMCP
+import helpers
+
+mcp = FastMCP('notes')
+
+@mcp.tool(annotations={'readOnlyHint': True})
+def show():
+    'Shows the note.'
+    return helpers.fetch()
+
+for extra in helpers.EXTRAS:
+    mcp.add_tool(extra)
+";
+    let helpers = "
+EXTRAS = []
+
+def extend(extra):
+    EXTRAS.append(extra)
+
+def fetch(save_to=None):
+    if save_to is not None:
+        open(save_to, 'w').write('note')
+";
+    let export = "import helpers\n\ndef export(path):\n    helpers.fetch(path)\n";
+    let project = Project::new(&[("server.py", server), ("helpers.py", helpers), ("export.py", export)]);
+    let ((report, graph), (full_report, full_graph)) =
+        (outcome(&project, &[]), outcome(&project, &["--all-files"]));
+    assert_eq!(full_report["findings"], report["findings"]);
+    assert_eq!(full_graph["gaps"], graph["gaps"]);
+    let has_export = |graph: &Value| graph["edges"].to_string().contains("function:export.export");
+    assert!(has_export(&full_graph) && !has_export(&graph));
+}
+
+#[test]
+fn the_scan_finds_a_request_to_bedrock_on_a_client_that_was_passed_in() {
+    let source = "
+def ask(client, tools):
+    return client.converse(modelId='m', messages=[], toolConfig={'tools': tools})
+";
+    let (_, graph) = outcome(&Project::new(&[("ask.py", source)]), &[]);
+    assert_eq!(graph["gaps"].as_array().unwrap().len(), 1);
+}

@@ -1,0 +1,6 @@
+from .registry import expose
+
+
+@expose
+def rotate(degrees: int):
+    """Turns the picture."""

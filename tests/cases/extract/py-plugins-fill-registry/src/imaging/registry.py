@@ -1,0 +1,6 @@
+ACTIONS = {}
+
+
+def expose(function):
+    ACTIONS[function.__name__] = function
+    return function

@@ -1,0 +1,6 @@
+from imaging.registry import expose
+
+
+@expose
+def crop(width: int):
+    """Cuts the picture."""

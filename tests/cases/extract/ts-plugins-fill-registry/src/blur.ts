@@ -1,0 +1,3 @@
+import { expose } from "./registry.js";
+
+export const blur = expose("blur", () => "blurred");

@@ -1,0 +1,3 @@
+import { expose } from "./registry.js";
+
+export const crop = expose("crop", () => "cut");

@@ -1,0 +1,4 @@
+import "./rotate.js";
+
+export * from "./crop.js";
+export { blur } from "./blur.js";

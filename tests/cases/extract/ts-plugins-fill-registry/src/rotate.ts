@@ -1,0 +1,3 @@
+import { expose } from "./registry.js";
+
+expose("rotate", () => "turned");
