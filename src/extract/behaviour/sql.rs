@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use sqlparser::ast::{ObjectName, ObjectType, Query, Statement, Visit, Visitor};
+use sqlparser::ast::{ObjectName, ObjectType, Query, Statement, TableFactor, Visit, Visitor};
 use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
@@ -31,7 +31,8 @@ pub struct Tables {
     is_guessed: bool,
     /// Set while the next table named is the one that a statement changes.
     awaits_target: Option<bool>,
-    aliases: Vec<String>,
+    /// Names that stand where a table does, but are none.
+    not_tables: Vec<String>,
 }
 
 /// The tables in which a database lists its own.
@@ -132,7 +133,8 @@ fn by_words(text: &str) -> Tables {
             _ => continue,
         };
         let name = window[2].split(['(', ')', ',', ';']).next().unwrap_or_default().replace(['"', '`'], "");
-        if name.starts_with(char::is_alphabetic) {
+        let is_function = kind == EffectKind::ReadsTable && window[2].starts_with(&format!("{name}("));
+        if name.starts_with(char::is_alphabetic) && !is_function {
             tables.add(kind, name, false);
         }
     }
@@ -142,7 +144,7 @@ fn by_words(text: &str) -> Tables {
 impl Tables {
     fn add(&mut self, kind: EffectKind, name: String, is_created: bool) {
         let name = if name.contains(HOLE) { String::new() } else { name };
-        if kind == EffectKind::WritesTable || !name.is_empty() && !self.aliases.contains(&name) {
+        if kind == EffectKind::WritesTable || !name.is_empty() && !self.not_tables.contains(&name) {
             self.used.push((kind, name, is_created));
         }
     }
@@ -169,6 +171,11 @@ impl Visitor for Tables {
                 names.iter().for_each(|name| self.add(EffectKind::WritesTable, unquoted(name), false));
                 None
             }
+            // The parser takes a string here for a table, but it is a piece of a query built at run time.
+            Statement::ExplainTable { table_name, .. } if table_name.to_string().starts_with('\'') => {
+                self.not_tables.push(unquoted(table_name));
+                None
+            }
             _ => None,
         };
         ControlFlow::Continue(())
@@ -176,7 +183,15 @@ impl Visitor for Tables {
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
         let named = query.with.iter().flat_map(|with| &with.cte_tables);
-        self.aliases.extend(named.map(|table| table.alias.name.value.clone()));
+        self.not_tables.extend(named.map(|table| table.alias.name.value.clone()));
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
+        // A function that gives rows, such as `json_each(tags)`.
+        if let TableFactor::Table { name, args: Some(_), .. } = factor {
+            self.not_tables.push(unquoted(name));
+        }
         ControlFlow::Continue(())
     }
 
@@ -208,6 +223,11 @@ mod tests {
             ("UPDATE cg_unknown SET x = 1", ">"),
             ("SELECT * FROM a WHERE x = 1 cg_unknown LIMIT 3", "<a"),
             ("DROP TABLE a", ">a"),
+            ("DESCRIBE a", "<a"),
+            ("SELECT * FROM 'a'", "<a"),
+            ("EXPLAIN (FORMAT JSON) 'sample'", ""),
+            ("SELECT * FROM a, json_each(a.tags)", "<a"),
+            ("INSERT INTO a(x) SELECT x FROM generate_series(1, 3) JOIN b ON (", ">a<b"),
         ] {
             assert_eq!(tables(text).as_deref(), Some(expected), "{text}");
         }
