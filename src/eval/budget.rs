@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Args, Closure, Evaluator, FunctionRef, Listener, Site, Value};
+use super::{Args, Closure, Evaluator, FunctionRef, List, Listener, Site, Value};
 
 /// Steps for one module's top level or one function evaluated on its own, with all that it calls.
 pub(super) const STEPS_PER_ROOT: u64 = 3_000_000;
@@ -148,6 +148,13 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     pub fn recursing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let is_in_root = self.budget.root_limit > 0;
         if is_in_root && self.is_spent() { None } else { self.nested(work) }
+    }
+
+    /// The items of a list, if it is known exactly which there are. Finding out reads them all.
+    pub(super) fn exact_items(&mut self, list: &List) -> Option<Vec<Value>> {
+        const SHORT: usize = 256;
+        self.budget.spend(list.items.borrow().len().saturating_sub(SHORT) as u64 / 16);
+        list.exact()
     }
 
     /// Gives `work` a budget of its own, which does not count against the code around it.

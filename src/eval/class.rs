@@ -292,15 +292,16 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     }
 
     /// `isinstance` and `instanceof`. None if it cannot be decided.
-    pub(super) fn is_instance(&self, value: &Value, kind: &Value) -> Option<bool> {
+    pub(super) fn is_instance(&mut self, value: &Value, kind: &Value) -> Option<bool> {
         match (value, kind) {
             (_, Value::List(kinds)) => {
+                let kinds = self.exact_items(kinds)?;
                 // A list within the list may be the list itself.
                 let answer = |kind: &Value| match kind {
                     Value::List(_) => None,
                     _ => self.is_instance(value, kind),
                 };
-                let answers: Vec<Option<bool>> = kinds.exact()?.iter().map(answer).collect();
+                let answers: Vec<Option<bool>> = kinds.iter().map(answer).collect();
                 if answers.contains(&Some(true)) {
                     Some(true)
                 } else {

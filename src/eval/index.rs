@@ -87,7 +87,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             {
                 item.value
             }
-            (Value::List(list), _) => match (key.as_index(), list.exact()) {
+            (Value::List(list), _) => match (key.as_index(), self.exact_items(list)) {
                 (Some(index), Some(items)) => position(index, items.len())
                     .and_then(|at| items.into_iter().nth(at))
                     .unwrap_or_else(|| {
@@ -241,8 +241,8 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
     pub(super) fn length(&mut self, value: &Value, site: Site) -> Value {
         let length = match value {
             Value::Text(text) if text.firmness != Firmness::Setting => Some(text.text.chars().count()),
-            Value::List(list) => list
-                .exact()
+            Value::List(list) => self
+                .exact_items(list)
                 .map(|items| items.len())
                 .filter(|&length| length > 0 || list.id >= self.frame.first_object),
             _ => None,

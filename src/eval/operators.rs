@@ -201,7 +201,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             (BinaryOp::Subtract, Value::List(_), Value::List(_)) => self.difference(left, right, site),
             (BinaryOp::Modulo, Value::Text(format), _) => {
                 let values = match right {
-                    Value::List(list) => list.exact().unwrap_or_default(),
+                    Value::List(list) => self.exact_items(list).unwrap_or_default(),
                     one => vec![one.clone()],
                 };
                 self.printf(format, &values, site)

@@ -109,6 +109,18 @@ fn wildcard_imports_may_meet_again_and_again() {
 fn a_class_that_constructs_itself_is_a_gap() {
     assert_gap(&report_with("ts", "class A { a = new A(); b = new A() }; new A();"), "more steps");
     assert_gap(&report_with("py", "class A: pass\nA.__init__ = A\nA()"), "more steps");
+    assert_gap(
+        &report_with("ts", "class A extends [].__init__ { constructor() { super() } }; new A();"),
+        "more steps",
+    );
+}
+
+#[test]
+fn reading_a_long_list_again_and_again_counts_as_steps() {
+    for read in ["x[0]", "len(x)", "'a'.startswith(x)", "'%s' % x", "isinstance(1, x)"] {
+        let code = format!("x = [1]\n{}{}", "x = x + x\n".repeat(15), thousands(5, read));
+        assert_gap(&report_with("py", &code), "more steps");
+    }
 }
 
 #[test]

@@ -139,7 +139,9 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
                 self.call_with(receiver, args.at(0).cloned(), spread, *site, CallStyle::Plain)
             }
             ("replace", Value::Object(_)) => self.replace_fields(receiver, args, *site),
-            ("__init__", _) => self.super_constructor(args.clone(), *site),
+            ("__init__", _) => {
+                self.recursing(|this| this.super_constructor(args.clone(), *site)).unwrap_or_default()
+            }
             ("__subclasses__", Value::Class(class)) => {
                 let heirs: Vec<Value> = class
                     .subclasses

@@ -38,7 +38,7 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
             }
             "startswith" | "startsWith" | "starts_with" | "endswith" | "endsWith" | "ends_with" => {
                 let affixes = match args.at(0)? {
-                    Value::List(all) => all.exact()?,
+                    Value::List(all) => self.exact_items(all)?,
                     one => vec![one.clone()],
                 };
                 let fits = |affix: &str| {
