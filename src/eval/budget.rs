@@ -152,9 +152,14 @@ impl<'p, L: Listener<'p>> Evaluator<'p, L> {
 
     /// The items of a list, if it is known exactly which there are. Finding out reads them all.
     pub(super) fn exact_items(&mut self, list: &List) -> Option<Vec<Value>> {
-        const SHORT: usize = 256;
-        self.budget.spend(list.items.borrow().len().saturating_sub(SHORT) as u64 / 16);
+        self.spend_on_reading(list.items.borrow().len());
         list.exact()
+    }
+
+    /// Books a look at so many values. A short one is part of its step.
+    pub fn spend_on_reading(&mut self, values: usize) {
+        const SHORT: usize = 256;
+        self.budget.spend(values.saturating_sub(SHORT) as u64 / 16);
     }
 
     /// Gives `work` a budget of its own, which does not count against the code around it.

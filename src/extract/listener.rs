@@ -108,7 +108,7 @@ impl<'p> Listener<'p> for Facts<'p> {
     }
 
     fn escape(run: &mut Run<'p>, value: &Value, site: Site) {
-        run.lose_sight_of(value, site, 2);
+        run.lose_sight_of(value, site);
     }
 
     fn exhausted(run: &mut Run<'p>, site: Site) {
@@ -188,7 +188,7 @@ impl Run<'_> {
                     || may_register
                     || is_project_code && call.callee.chain().all(|term| term.tag.is_none()))
             {
-                self.lose_sight_of(value, call.site, 2);
+                self.lose_sight_of(value, call.site);
             }
         }
     }
@@ -202,9 +202,16 @@ impl Run<'_> {
         }
     }
 
-    fn lose_sight_of(&mut self, value: &Value, site: Site, depth: u32) {
+    fn lose_sight_of(&mut self, value: &Value, site: Site) {
+        let mut seen = 0;
+        self.mark_escaped(value, site, 2, &mut seen);
+        self.spend_on_reading(seen);
+    }
+
+    fn mark_escaped(&mut self, value: &Value, site: Site, depth: u32, seen: &mut usize) {
         const ENTRIES_LOOKED_AT: usize = 256;
         for one in value.options() {
+            *seen += 1;
             match (self.listener.entity_of(one), one) {
                 (Some(&Entity::Host(host)), _) if self.listener.hosts[host].kind == HostKind::Server => {
                     self.listener.hosts[host].escapes.get_or_insert(site);
@@ -221,7 +228,7 @@ impl Run<'_> {
                         .take(ENTRIES_LOOKED_AT)
                         .map(|item| item.value.clone())
                         .collect();
-                    items.iter().for_each(|item| self.lose_sight_of(item, site, depth - 1));
+                    items.iter().for_each(|item| self.mark_escaped(item, site, depth - 1, seen));
                 }
                 (None, Value::Object(object)) if depth > 1 && object.class.is_none() => {
                     for (_, field) in object
@@ -231,10 +238,11 @@ impl Run<'_> {
                         .filter(|(_, field)| self.listener.host_of(field).is_none())
                         .collect::<Vec<_>>()
                     {
-                        self.lose_sight_of(
+                        self.mark_escaped(
                             field,
                             site,
-                            depth - usize::from(!matches!(field, Value::List(_))) as u32,
+                            depth - u32::from(!matches!(field, Value::List(_))),
+                            seen,
                         );
                     }
                 }

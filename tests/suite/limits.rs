@@ -124,6 +124,12 @@ fn reading_a_long_list_again_and_again_counts_as_steps() {
 }
 
 #[test]
+fn passing_nested_lists_to_unknown_code_counts_as_steps() {
+    let code = format!("x = []\n{}{}", "x.append(x)\n".repeat(256), thousands(1, "os.take(x)"));
+    assert_gap(&report_with("py", &code), "more steps");
+}
+
+#[test]
 fn a_type_or_schema_may_hold_itself() {
     let python =
         "from typing import Annotated\nl = []; X = Annotated[l]; l.append(X)\n@mcp.tool()\ndef f(a: X): pass";
